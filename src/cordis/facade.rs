@@ -1,0 +1,132 @@
+//! `ctx`, as a plugin sees it.
+
+use std::rc::Rc;
+
+use super::{Fiber, HostService, effect, run::Inject};
+use crate::sandbox::{Args, Glue, JsResult, Throw, Value};
+
+pub const DECLARATION: &str = r#"
+/** Undoes a registration. A second call does nothing. It gives a promise if the clean-up is async. */
+type Disposer = () => void | Promise<void>
+/** What `apply` or an effect's setup may return: nothing, a disposer, a promise of one, or a generator of them. */
+type Cleanup = void | null | (() => unknown) | Promise<void | null | (() => unknown)> | Iterable<() => unknown> | AsyncIterable<() => unknown>
+/** Plain JSON: no class instances such as Date or Map, no functions, no NaN. `undefined` becomes null or is left out. */
+type Json = null | boolean | number | string | Json[] | { [key: string]: Json | undefined }
+/** What a plugin's source must return. `apply` waits for the services in `inject`, and runs again if they go and return. */
+type CordisPlugin = ((ctx: Context) => Cleanup) | { name?: string; inject?: string[] | { required?: string[]; optional?: string[] }; apply(ctx: Context): Cleanup }
+/** The argument of `apply`. What is registered through it is undone when the plugin stops. A service is a property only if it is listed in `inject`. */
+interface Context {
+  /** A service if it exists now, else undefined. Needs no `inject`. */
+  get(name: string): any
+  /** Offers any value as a service that other plugins can inject. It becomes visible when `apply` has succeeded. */
+  provide(name: string, value: unknown): Disposer
+  /** Runs `setup` at once, and what it returns when the plugin stops. Await it to wait for an async setup. */
+  effect(setup: () => Cleanup, label?: string): Disposer & PromiseLike<Disposer>
+  /** Listens for one of the host's events. @param options `true` or `{prepend: true}` puts the listener first. */
+  on<Name extends keyof Events>(name: Name, listener: Events[Name], options?: boolean | { prepend?: boolean }): Disposer
+  /** Like `on`, for the next event only. */
+  once<Name extends keyof Events>(name: Name, listener: Events[Name], options?: boolean | { prepend?: boolean }): Disposer
+}
+/** The plugin's link to the host. */
+interface Harness {
+  /** Registers a function that the client can invoke by name, for as long as the run lasts. It gets one JSON argument, may be async, and returns plain JSON. */
+  handle<Name extends string>(name: Name, handler: Name extends keyof Checkpoints ? Checkpoints[Name] : (args: any) => unknown): Disposer
+}
+/** The plugin's link to the host: handlers and tools. */
+declare const harness: Harness
+"#;
+
+const OWN_MEMBERS: [&str; 5] = ["get", "provide", "effect", "on", "once"];
+
+const BOUND: Glue = Glue { name: "bound.js", source: include_str!("bound.js") };
+
+struct Facade {
+    fiber: Rc<Fiber>,
+    inject: Rc<Inject>,
+}
+
+pub(super) fn context(fiber: &Rc<Fiber>, inject: Rc<Inject>) -> Value {
+    let facade = Rc::new(Facade { fiber: fiber.clone(), inject });
+    let reader = facade.clone();
+    let get = Value::function_holding("get", vec![Value::object()], move |args| match args[1].as_string() {
+        Some(name) => reader.member(&name, &args.held[0]),
+        None => Ok(Value::UNDEFINED),
+    });
+    let read_only = Value::function("", |args| -> JsResult<()> {
+        Err(Throw::type_error(format!("ctx is read-only, so {} cannot be set; use a variable", args[1].inspect())))
+    });
+    let traps = Value::object()
+        .with("get", get)
+        .method("has", move |args| Ok(args[1].as_string().is_some_and(|name| facade.has(&name))))
+        .with("set", read_only.clone())
+        .with("defineProperty", read_only);
+    Value::proxy(&traps)
+}
+
+impl Facade {
+    /// `built` keeps this fiber's functions and service objects, so that each has one identity.
+    fn member(self: &Rc<Self>, name: &str, built: &Value) -> JsResult<Value> {
+        if OWN_MEMBERS.contains(&name) {
+            return built.memo(name, || Ok(self.own_member(name, built)));
+        }
+        if self.reaches(name) {
+            return self.service(name, built);
+        }
+        if let Some(service) = self.shortcut_owner(name) {
+            if self.inject.contains(service.key()) {
+                return self.service(service.key(), built)?.get(name);
+            }
+            let message = format!("ctx.{name} needs the {0} service: add inject: ['{0}'] to the plugin", service.key());
+            return Ok(Value::function(name, move |_| -> JsResult<()> { Err(Throw::error(&message)) }));
+        }
+        // `await` looks for this on everything.
+        if name == "then" {
+            return Ok(Value::UNDEFINED);
+        }
+        Err(Throw::error(match self.fiber.cordis.services.exists(name) {
+            true => {
+                format!("ctx.{name} is not injected: add inject: ['{name}'] to the plugin, or use ctx.get('{name}')")
+            }
+            false => format!(
+                "ctx.{name} does not exist. ctx has {}, tools, and the services in inject",
+                OWN_MEMBERS.join(", ")
+            ),
+        }))
+    }
+
+    fn has(&self, name: &str) -> bool {
+        let is_shortcut = || self.shortcut_owner(name).is_some_and(|service| self.inject.contains(service.key()));
+        OWN_MEMBERS.contains(&name) || self.reaches(name) || is_shortcut()
+    }
+
+    fn reaches(&self, name: &str) -> bool {
+        self.inject.contains(name) || self.fiber.cordis.services.host_service(name).is_some_and(HostService::is_ambient)
+    }
+
+    fn shortcut_owner(&self, name: &str) -> Option<&'static dyn HostService> {
+        self.fiber.cordis.services.mounted().into_iter().find(|service| service.shortcuts().contains(&name))
+    }
+
+    fn own_member(self: &Rc<Self>, name: &str, built: &Value) -> Value {
+        let method: fn(&Self, &Args) -> JsResult<Value> = match name {
+            "get" => |this, args| this.service(&args.string(0, "the service's name")?, &args.held[0]),
+            "provide" => |this, args| this.fiber.cordis.services.provide(&this.fiber, args),
+            "effect" => |this, args| effect::create(&this.fiber, &args.function(0, "the effect's setup")?),
+            "on" => |this, args| this.fiber.cordis.events.listen(&this.fiber, args, false),
+            _ => |this, args| this.fiber.cordis.events.listen(&this.fiber, args, true),
+        };
+        let this = self.clone();
+        Value::function_holding(name, vec![built.clone()], move |args| method(&this, args))
+    }
+
+    fn service(&self, name: &str, built: &Value) -> JsResult<Value> {
+        let services = &self.fiber.cordis.services;
+        if let Some(service) = services.host_service(name) {
+            return built.memo(name, || service.object(&self.fiber));
+        }
+        match services.visible(name).map(|service| service.value.clone()) {
+            Some(value) if value.is_object() && !value.is_array() => BOUND.load(|| Value::UNDEFINED)?.apply(&[value]),
+            other => Ok(other.into()),
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Cordis, the plugin model: runs, fibers, effects, services and events.
+//!
+//! Rust owns all of it, so that a plugin can be taken apart without its help. Every registration is an effect of a
+//! fiber, and stopping, updating, failing and losing a service are all the same thing: that fiber unloads.
+
+mod effect;
+mod events;
+mod facade;
+mod fiber;
+mod handlers;
+mod listing;
+mod run;
+mod services;
+
+use std::cell::Cell;
+
+pub use events::{Events, Listener};
+pub use facade::DECLARATION;
+pub use fiber::{EffectId, Fiber};
+pub use listing::Listing;
+pub use run::Run;
+pub use services::{HostService, Provided, ServiceTable};
+
+use crate::config::Config;
+
+/// What all plugins share. There is one, for the life of the process.
+pub struct Cordis {
+    pub config: Config,
+    pub services: ServiceTable,
+    pub events: Events,
+    revision: Cell<u64>,
+    /// Bytes of `contributions` that are spoken for.
+    listed: Cell<usize>,
+}
+
+impl Cordis {
+    pub fn new(config: Config) -> &'static Self {
+        let (services, events) = Default::default();
+        Box::leak(Box::new(Self { config, services, events, revision: 0.into(), listed: 0.into() }))
+    }
+
+    /// Rises whenever something that a client may have cached changes.
+    pub fn revision(&self) -> u64 {
+        self.revision.get()
+    }
+
+    pub fn bump_revision(&self) {
+        self.revision.update(|revision| revision + 1);
+    }
+
+    /// Tells clients and plugins that a registry has changed.
+    pub fn announce(&self, event: &str) {
+        self.bump_revision();
+        self.events.emit(event, || Ok(Vec::new()));
+    }
+}

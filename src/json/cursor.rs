@@ -1,0 +1,171 @@
+//! Reads a text that [`scan`](super::scan) has accepted, so nothing here reports an error.
+
+use std::borrow::Cow;
+
+use super::scan::end_of_plain_text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Null,
+    Bool(bool),
+    Number,
+    String,
+    Array,
+    Object,
+}
+
+/// A position at the start of a value or key.
+pub struct Cursor<'a> {
+    text: &'a str,
+    pub(super) at: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(text: &'a str, at: usize) -> Self {
+        Self { text, at }
+    }
+
+    pub fn kind(&self) -> Kind {
+        match self.byte() {
+            b'"' => Kind::String,
+            b'{' => Kind::Object,
+            b'[' => Kind::Array,
+            b't' => Kind::Bool(true),
+            b'f' => Kind::Bool(false),
+            b'n' => Kind::Null,
+            _ => Kind::Number,
+        }
+    }
+
+    /// Steps into the array or object here. [`next_entry`](Self::next_entry) then finds each of its entries.
+    pub fn enter(&mut self) {
+        self.at += 1;
+    }
+
+    /// Moves to the next item or key of the open container, or past its end.
+    pub fn next_entry(&mut self) -> bool {
+        self.skip_separators();
+        let closed = matches!(self.byte(), b']' | b'}');
+        self.at += usize::from(closed);
+        !closed
+    }
+
+    /// Reads a key and moves to its value.
+    pub fn key(&mut self) -> Cow<'a, str> {
+        let key = self.string();
+        self.skip_separators();
+        key
+    }
+
+    pub fn string(&mut self) -> Cow<'a, str> {
+        self.at += 1;
+        let plain = self.plain_text();
+        if self.byte() == b'"' {
+            self.at += 1;
+            return plain.into();
+        }
+        let mut decoded = String::with_capacity(plain.len() + 64);
+        decoded.push_str(plain);
+        self.decode_rest(&mut decoded);
+        decoded.into()
+    }
+
+    /// Like [`string`](Self::string), but decodes into a buffer that the caller reuses.
+    pub fn string_in<'b>(&mut self, buffer: &'b mut String) -> &'b str
+    where
+        'a: 'b,
+    {
+        self.at += 1;
+        let plain = self.plain_text();
+        if self.byte() == b'"' {
+            self.at += 1;
+            return plain;
+        }
+        plain.clone_into(buffer);
+        self.decode_rest(buffer);
+        buffer
+    }
+
+    pub fn number(&mut self) -> f64 {
+        self.bare_word().parse().unwrap_or(f64::NAN)
+    }
+
+    /// Moves past the value here.
+    pub fn skip(&mut self) {
+        let mut depth = 0_usize;
+        loop {
+            match self.byte() {
+                b'"' => self.skip_string(),
+                b'{' | b'[' => (depth, self.at) = (depth + 1, self.at + 1),
+                b'}' | b']' => (depth, self.at) = (depth - 1, self.at + 1),
+                _ if depth == 0 => _ = self.bare_word(),
+                _ => self.at += 1,
+            }
+            if depth == 0 {
+                return;
+            }
+        }
+    }
+
+    fn byte(&self) -> u8 {
+        self.text.as_bytes()[self.at]
+    }
+
+    fn skip_separators(&mut self) {
+        while matches!(self.byte(), b',' | b':' | ..=b' ') {
+            self.at += 1;
+        }
+    }
+
+    fn bare_word(&mut self) -> &'a str {
+        let rest = &self.text[self.at..];
+        let length = rest.bytes().take_while(|byte| !matches!(byte, b',' | b']' | b'}' | ..=b' ')).count();
+        self.at += length;
+        &rest[..length]
+    }
+
+    fn plain_text(&mut self) -> &'a str {
+        let start = self.at;
+        self.at = end_of_plain_text(self.text.as_bytes(), start);
+        &self.text[start..self.at]
+    }
+
+    fn skip_string(&mut self) {
+        self.at = end_of_plain_text(self.text.as_bytes(), self.at + 1);
+        while self.byte() == b'\\' {
+            self.at = end_of_plain_text(self.text.as_bytes(), self.at + 2);
+        }
+        self.at += 1;
+    }
+
+    fn decode_rest(&mut self, decoded: &mut String) {
+        while self.byte() == b'\\' {
+            decoded.push(self.escape());
+            decoded.push_str(self.plain_text());
+        }
+        self.at += 1;
+    }
+
+    fn escape(&mut self) -> char {
+        if let Some(unit) = self.unicode_escape() {
+            self.at += 6;
+            let pair = self.unicode_escape().and_then(|low| char::decode_utf16([unit, low]).next()?.ok());
+            let character = pair.or(char::from_u32(unit.into())).unwrap_or(char::REPLACEMENT_CHARACTER);
+            self.at += 6 * (character.len_utf16() - 1);
+            return character;
+        }
+        self.at += 2;
+        match self.text.as_bytes()[self.at - 1] {
+            b'b' => '\u{8}',
+            b'f' => '\u{c}',
+            b'n' => '\n',
+            b'r' => '\r',
+            b't' => '\t',
+            literal => literal.into(),
+        }
+    }
+
+    fn unicode_escape(&self) -> Option<u16> {
+        u16::from_str_radix(self.text[self.at..].strip_prefix("\\u")?.get(..4)?, 16).ok()
+    }
+}

@@ -1,0 +1,200 @@
+//! The one validating pass over a JSON text. It has no recursion, so no nesting can overflow the stack.
+
+use std::ops::Range;
+
+/// Containers down to this depth are indexed: enough to reach the `data` of a synced event without a second pass.
+const INDEXED_DEPTH: usize = 5;
+
+#[derive(Debug, thiserror::Error)]
+#[error("expected {expected} at byte {offset}")]
+pub struct SyntaxError {
+    expected: &'static str,
+    offset: usize,
+}
+
+/// What a scan learnt about a valid text.
+#[derive(Debug, Default)]
+pub struct Outline {
+    pub depth: usize,
+    /// The shallow arrays and objects, by rising start.
+    pub(super) containers: Vec<Range<usize>>,
+}
+
+/// Hears of every string during a scan. A span includes the quotes.
+pub trait Strings {
+    fn key(&mut self, span: Range<usize>);
+    /// `disguised` says that the string spells a printable ASCII character as a `\u` escape.
+    fn value(&mut self, span: Range<usize>, disguised: bool);
+}
+
+/// Checks that `text` is exactly one JSON value.
+pub fn scan(text: &str, strings: &mut impl Strings) -> Result<Outline, SyntaxError> {
+    let mut scanner = Scanner { bytes: text.as_bytes(), at: 0 };
+    let mut outline = Outline::default();
+    // For each open container, its closing byte and its place in the index.
+    let mut open: Vec<(u8, usize)> = Vec::with_capacity(16);
+    loop {
+        let first = scanner.peek();
+        let start = scanner.at;
+        match first {
+            b'"' => {
+                let disguised = scanner.string()?;
+                strings.value(start..scanner.at, disguised);
+            }
+            b'{' | b'[' => {
+                let closer = if first == b'{' { b'}' } else { b']' };
+                open.push((closer, outline.containers.len()));
+                outline.depth = outline.depth.max(open.len());
+                if open.len() <= INDEXED_DEPTH {
+                    outline.containers.push(start..start);
+                }
+                scanner.at += 1;
+                if scanner.peek() != closer {
+                    if closer == b'}' {
+                        strings.key(scanner.key()?);
+                    }
+                    continue;
+                }
+            }
+            b't' => scanner.word("true")?,
+            b'f' => scanner.word("false")?,
+            b'n' => scanner.word("null")?,
+            _ => scanner.number()?,
+        }
+        // A value has ended: close what ends with it, up to the next value.
+        loop {
+            let next = scanner.peek();
+            let Some(&(closer, index)) = open.last() else {
+                return if scanner.at == text.len() { Ok(outline) } else { Err(scanner.expected("the end")) };
+            };
+            if next == b',' {
+                scanner.at += 1;
+                if closer == b'}' {
+                    strings.key(scanner.key()?);
+                }
+                break;
+            }
+            if next != closer {
+                return Err(scanner.expected("a comma or a closing bracket"));
+            }
+            scanner.at += 1;
+            if open.len() <= INDEXED_DEPTH {
+                outline.containers[index].end = scanner.at;
+            }
+            open.pop();
+        }
+    }
+}
+
+struct Scanner<'a> {
+    bytes: &'a [u8],
+    at: usize,
+}
+
+impl Scanner<'_> {
+    /// The current byte, or 0, which is valid nowhere, at the end.
+    fn byte(&self) -> u8 {
+        self.bytes.get(self.at).copied().unwrap_or(0)
+    }
+
+    /// The next byte that is not white space.
+    fn peek(&mut self) -> u8 {
+        while matches!(self.byte(), b' ' | b'\t' | b'\n' | b'\r') {
+            self.at += 1;
+        }
+        self.byte()
+    }
+
+    fn eat(&mut self, wanted: &[u8]) -> bool {
+        let found = wanted.contains(&self.byte());
+        self.at += usize::from(found);
+        found
+    }
+
+    #[cold]
+    fn expected(&self, expected: &'static str) -> SyntaxError {
+        SyntaxError { expected, offset: self.at.min(self.bytes.len()) }
+    }
+
+    /// Reads a key and its colon.
+    fn key(&mut self) -> Result<Range<usize>, SyntaxError> {
+        if self.peek() != b'"' {
+            return Err(self.expected("a quoted key"));
+        }
+        let start = self.at;
+        self.string()?;
+        let span = start..self.at;
+        self.peek();
+        if self.eat(b":") { Ok(span) } else { Err(self.expected("a colon")) }
+    }
+
+    fn string(&mut self) -> Result<bool, SyntaxError> {
+        let mut disguised = false;
+        self.at += 1;
+        loop {
+            self.at = end_of_plain_text(self.bytes, self.at);
+            match self.bytes[self.at..] {
+                [b'"', ..] => {
+                    self.at += 1;
+                    return Ok(disguised);
+                }
+                [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => self.at += 2,
+                [b'\\', b'u', a, b, c, d, ..] if [a, b, c, d].iter().all(u8::is_ascii_hexdigit) => {
+                    disguised |= matches!([a, b, c], [b'0', b'0', b'2'..=b'7']);
+                    self.at += 6;
+                }
+                [b'\\', ..] => return Err(self.expected("a valid escape")),
+                _ => return Err(self.expected("a closing quote")),
+            }
+        }
+    }
+
+    fn word(&mut self, word: &'static str) -> Result<(), SyntaxError> {
+        if !self.bytes[self.at..].starts_with(word.as_bytes()) {
+            return Err(self.expected("a value"));
+        }
+        self.at += word.len();
+        Ok(())
+    }
+
+    fn number(&mut self) -> Result<(), SyntaxError> {
+        self.eat(b"-");
+        if !self.eat(b"0") {
+            self.digits("a value")?;
+        }
+        if self.eat(b".") {
+            self.digits("a digit")?;
+        }
+        if self.eat(b"eE") {
+            self.eat(b"+-");
+            self.digits("a digit")?;
+        }
+        Ok(())
+    }
+
+    fn digits(&mut self, expected: &'static str) -> Result<(), SyntaxError> {
+        let start = self.at;
+        while self.byte().is_ascii_digit() {
+            self.at += 1;
+        }
+        if self.at > start { Ok(()) } else { Err(self.expected(expected)) }
+    }
+}
+
+/// The first quote, backslash or control character from `at` on, or the end. Tests eight bytes at a time.
+#[inline]
+pub(super) fn end_of_plain_text(bytes: &[u8], mut at: usize) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    while let Some(chunk) = bytes[at..].first_chunk() {
+        let word = u64::from_le_bytes(*chunk);
+        // Flipping bit 1 moves the quote (0x22) to 0x20, next to the control characters, and keeps those below it.
+        let quote_or_control = (word ^ (ONES * 2)).wrapping_sub(ONES * 0x21);
+        let backslash = (word ^ (ONES * u64::from(b'\\'))).wrapping_sub(ONES);
+        let found = (quote_or_control | backslash) & !word & (ONES << 7);
+        if found != 0 {
+            return at + found.trailing_zeros() as usize / 8;
+        }
+        at += 8;
+    }
+    at + bytes[at..].iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | 0..0x20)).count()
+}

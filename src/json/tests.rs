@@ -1,0 +1,61 @@
+//! The scanner and its readers against `serde_json`, on generated input.
+
+use proptest::{prelude::*, test_runner::RngSeed};
+
+use super::*;
+use crate::firewall;
+
+pub fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() }
+}
+
+pub fn any_json(text: impl Strategy<Value = String> + Clone + 'static) -> impl Strategy<Value = Json> {
+    let leaf = prop_oneof![
+        Just(Json::Null),
+        any::<bool>().prop_map(Json::from),
+        any::<i32>().prop_map(Json::from),
+        any::<f64>().prop_map(number),
+        text.clone().prop_map(Json::from),
+    ];
+    leaf.prop_recursive(7, 40, 4, move |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..4).prop_map(Json::from),
+            prop::collection::vec((text.clone(), inner), 0..4).prop_map(Json::from_iter),
+        ]
+    })
+}
+
+fn parse(text: &str) -> Result<Raw, SyntaxError> {
+    Document::parse(text.to_owned(), firewall::scan).map(|(raw, _)| raw)
+}
+
+proptest! {
+    #![proptest_config(seeded(1000))]
+
+    #[test]
+    fn reads_what_serde_wrote(value in any_json("(?s)(.|[\"\\\\/\n]){0,20}"), pretty: bool) {
+        let raw = parse(&if pretty { format!(" {value:#}\n") } else { value.to_string() }).unwrap();
+        prop_assert_eq!(&raw.to_json(), &value);
+        prop_assert_eq!(&raw.parse::<Json>().unwrap(), &value);
+    }
+
+    #[test]
+    fn accepts_exactly_what_serde_accepts(
+        value in any_json("[a\"\\\\é]{0,10}"),
+        place: prop::sample::Index,
+        removed in 0..3_usize,
+        inserted in r#"[\[\]{}:,"\\u0-9eE.+\- \t\x00\x1f!#]{0,3}"#,
+    ) {
+        let mut characters: Vec<char> = value.to_string().chars().collect();
+        let at = place.index(characters.len());
+        characters.splice(at..(at + removed).min(characters.len()), inserted.chars());
+        let text = String::from_iter(characters);
+        prop_assert_eq!(parse(&text).is_ok(), serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok(), "{}", text);
+    }
+
+    #[test]
+    fn decodes_any_run_of_utf16_escapes(units in prop::collection::vec(prop_oneof![0xd7fe..0xe002_u16, any::<u16>()], 0..6)) {
+        let escaped: String = units.iter().map(|unit| format!("\\u{unit:04x}")).collect();
+        prop_assert_eq!(parse(&format!("\"{escaped}\"")).unwrap().to_json(), Json::from(String::from_utf16_lossy(&units)));
+    }
+}

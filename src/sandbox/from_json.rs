@@ -1,0 +1,101 @@
+//! JSON into the current realm.
+
+use std::iter;
+
+use rquickjs_sys as q;
+
+use super::{Realm, Value, object::Atom};
+use crate::json::{Cursor, Json, Kind, Raw};
+
+/// An array or object of this many bytes is built only if the plugin reads it.
+const LAZY_BYTES: usize = 512;
+
+/// Laziness goes this deep: a checkpoint's `request`, and that request's `messages` and `tools`.
+const LAZY_LEVELS: usize = 2;
+
+impl Value {
+    /// Builds `raw`, leaving its large members as text until they are read.
+    pub fn from_raw(raw: &Raw) -> Self {
+        lazily(raw, LAZY_LEVELS)
+    }
+
+    /// Builds all of a JSON text that the host has validated or written, deeply frozen if asked.
+    pub fn from_text(text: &str, frozen: bool) -> Self {
+        Builder { cursor: Cursor::new(text, 0), buffer: String::new(), frozen }.value()
+    }
+
+    pub fn from_serde(value: &impl serde::Serialize) -> Self {
+        Self::from_text(&serde_json::to_string(value).expect("the host's types have string keys"), false)
+    }
+
+    pub fn frozen_from(value: &Json) -> Self {
+        Self::from_text(&value.to_string(), true)
+    }
+}
+
+impl From<&Json> for Value {
+    fn from(value: &Json) -> Self {
+        Self::from_serde(value)
+    }
+}
+
+fn lazily(raw: &Raw, levels: usize) -> Value {
+    if levels == 0 || raw.kind() != Kind::Object || raw.text().len() < LAZY_BYTES {
+        return Value::from_text(raw.text(), false);
+    }
+    let (object, mut any_lazy) = (Value::object(), false);
+    for (key, member) in raw.members() {
+        if member.text().len() >= LAZY_BYTES && member.kind() != Kind::String {
+            any_lazy = true;
+            // A plugin that keeps the object keeps the text, and pays for it.
+            let charge = Realm::current().owner().charge(member.text().len());
+            let value = match charge {
+                Ok(charge) => Value::later(move || {
+                    let _ = &charge;
+                    Ok(lazily(&member, levels - 1))
+                }),
+                Err(_) => Value::from_text(member.text(), false),
+            };
+            object.define(&key, value);
+        } else {
+            object.define(&key, Value::from_text(member.text(), false));
+        }
+    }
+    if any_lazy { object.into_lazy() } else { object }
+}
+
+struct Builder<'a> {
+    cursor: Cursor<'a>,
+    buffer: String,
+    frozen: bool,
+}
+
+impl Builder<'_> {
+    fn value(&mut self) -> Value {
+        let container = match self.cursor.kind() {
+            Kind::String => return self.cursor.string_in(&mut self.buffer).into(),
+            Kind::Number => return self.cursor.number().into(),
+            Kind::Bool(value) => {
+                self.cursor.skip();
+                return value.into();
+            }
+            Kind::Null => {
+                self.cursor.skip();
+                return Value::NULL;
+            }
+            Kind::Array => {
+                self.cursor.enter();
+                Value::array(iter::from_fn(|| self.cursor.next_entry().then(|| self.value())))
+            }
+            Kind::Object => {
+                self.cursor.enter();
+                let object = Value::object();
+                while self.cursor.next_entry() {
+                    object.define_as(&Atom::new(&self.cursor.key()), self.value(), q::JS_PROP_C_W_E);
+                }
+                object
+            }
+        };
+        if self.frozen { container.frozen() } else { container }
+    }
+}

@@ -1,0 +1,191 @@
+//! JavaScript values out as JSON, refusing whatever would not come back the same.
+
+use std::io::Write;
+
+use rquickjs_sys as q;
+
+use super::{Cause, HostError, JsResult, Throw, Value, object::Atom};
+use crate::json::{Document, Json, MAX_DEPTH};
+
+/// Nothing longer fits in a reply.
+const MAX_BYTES: usize = 4 << 20;
+
+/// The envelope and the result take two levels.
+const MAX_NESTING: usize = MAX_DEPTH - 2;
+
+/// The protocol has two readings of "plain", which differ in properties that are not ordinary data.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Strictness {
+    /// Getters are read; properties that are not enumerable, or are named on an array, are refused.
+    Handler,
+    /// Getters are refused; those other properties are left out.
+    Service,
+}
+
+impl Value {
+    /// The value as JSON text. An error names the faulty part by its path from `name`.
+    pub fn to_json_text(&self, name: &str, strictness: Strictness) -> JsResult<String> {
+        let mut writer = Writer { bytes: Vec::new(), parents: Vec::new(), strictness };
+        let (cause, message) = match writer.value(self) {
+            Ok(()) => return Ok(String::from_utf8(writer.bytes).expect("only text was written")),
+            Err(Problem::Thrown(throw)) => return Err(throw),
+            Err(Problem::TooLarge) => (Cause::TooLarge, format!("{name} is larger than 4 MiB")),
+            Err(Problem::TooDeep) => (Cause::NotJson, format!("{name} nests more than {MAX_NESTING} deep")),
+            Err(Problem::NotPlain { path, what }) => {
+                (Cause::NotJson, format!("{name}{path} is {what}, which is not plain JSON"))
+            }
+        };
+        Err(HostError::new("TypeError", message).because(cause).into())
+    }
+
+    pub fn to_json(&self, name: &str) -> JsResult<Json> {
+        Ok(Document::trusted(self.to_json_text(name, Strictness::Handler)?).to_json())
+    }
+
+    /// Whether the prototype is `null` or some realm's `Object.prototype`.
+    pub(super) fn is_plain_object(&self) -> JsResult<bool> {
+        let prototype = self.prototype()?;
+        Ok(!self.is_function()
+            && (!prototype.is_object() || (!prototype.is_function() && prototype.is_root_prototype()?)))
+    }
+
+    pub(super) fn class_name(&self) -> String {
+        let name = self.prototype().and_then(|prototype| prototype.get("constructor")?.get("name"));
+        name.ok().and_then(|name| name.as_string()).filter(|name| !name.is_empty()).unwrap_or_else(|| "a class".into())
+    }
+}
+
+enum Problem {
+    Thrown(Throw),
+    TooLarge,
+    TooDeep,
+    NotPlain { path: String, what: String },
+}
+
+impl From<Throw> for Problem {
+    fn from(throw: Throw) -> Self {
+        Self::Thrown(throw)
+    }
+}
+
+impl Problem {
+    fn within(self, step: impl FnOnce() -> String) -> Self {
+        match self {
+            Self::NotPlain { path, what } => Self::NotPlain { path: step() + &path, what },
+            other => other,
+        }
+    }
+}
+
+fn refuse<T>(what: impl Into<String>) -> Result<T, Problem> {
+    Err(Problem::NotPlain { path: String::new(), what: what.into() })
+}
+
+struct Writer {
+    bytes: Vec<u8>,
+    parents: Vec<Option<usize>>,
+    strictness: Strictness,
+}
+
+impl Writer {
+    fn value(&mut self, value: &Value) -> Result<(), Problem> {
+        match value.tag() {
+            q::JS_TAG_UNDEFINED | q::JS_TAG_NULL => self.bytes.extend(b"null"),
+            q::JS_TAG_BOOL => _ = write!(self.bytes, "{}", value.is_truthy()),
+            q::JS_TAG_STRING | q::JS_TAG_STRING_ROPE => self.string(value)?,
+            q::JS_TAG_INT | q::JS_TAG_FLOAT64 if value.as_f64().is_some_and(f64::is_finite) => {
+                value.with_str(|digits| self.bytes.extend(digits.as_bytes()))?;
+            }
+            q::JS_TAG_FLOAT64 => return refuse(value.coerce_string()?),
+            q::JS_TAG_SYMBOL => return refuse("a symbol"),
+            q::JS_TAG_OBJECT => self.container(value)?,
+            _ => return refuse("a BigInt"),
+        }
+        if self.bytes.len() > MAX_BYTES { Err(Problem::TooLarge) } else { Ok(()) }
+    }
+
+    fn string(&mut self, value: &Value) -> Result<(), Problem> {
+        let fits =
+            value.with_str(|text| text.len() <= MAX_BYTES && serde_json::to_writer(&mut self.bytes, text).is_ok())?;
+        if fits { Ok(()) } else { Err(Problem::TooLarge) }
+    }
+
+    fn container(&mut self, value: &Value) -> Result<(), Problem> {
+        if self.parents.contains(&value.identity()) {
+            return refuse("a cycle");
+        }
+        if self.parents.len() == MAX_NESTING {
+            return Err(Problem::TooDeep);
+        }
+        self.parents.push(value.identity());
+        if value.is_function() {
+            return refuse("a function");
+        } else if value.is_array() && value.prototype()?.is_array() {
+            self.array(value)?;
+        } else if value.is_plain_object()? {
+            self.object(value)?;
+        } else {
+            return refuse(format!("an instance of {}", value.class_name()));
+        }
+        self.parents.pop();
+        Ok(())
+    }
+
+    fn array(&mut self, array: &Value) -> Result<(), Problem> {
+        // Clamped by hand: iSH wraps a conversion to 32 bits where Rust expects it to saturate.
+        let length = array.get("length")?.as_f64().unwrap_or(0.0).clamp(0.0, u32::MAX.into()) as u32;
+        self.bytes.push(b'[');
+        for index in 0..length {
+            self.separate(b'[');
+            let item = self.read(array, &Atom::index(index));
+            let written = item.and_then(|item| self.value(&item.map_or_else(|| refuse("a hole"), Ok)?));
+            written.map_err(|problem| problem.within(|| format!("[{index}]")))?;
+        }
+        self.bytes.push(b']');
+        // Own keys are the indices, `length`, and then any others.
+        match array.own_keys(q::JS_GPN_STRING_MASK | q::JS_GPN_SYMBOL_MASK)?.last().map(Atom::to_value) {
+            Some(last) if !last.is_string() => refuse("an array with a symbol key"),
+            Some(last) if self.strictness == Strictness::Handler && last.with_str(|key| key != "length")? => {
+                refuse(format!("an array with the named property {:?}", last.coerce_string()?))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn object(&mut self, object: &Value) -> Result<(), Problem> {
+        self.bytes.push(b'{');
+        for key in object.own_keys(q::JS_GPN_STRING_MASK | q::JS_GPN_SYMBOL_MASK)? {
+            let name = key.to_value();
+            if name.tag() == q::JS_TAG_SYMBOL {
+                return refuse("an object with a symbol key");
+            }
+            let written = self.read(object, &key).and_then(|member| {
+                let Some(member) = member.and_then(Value::defined) else { return Ok(()) };
+                self.separate(b'{');
+                self.string(&name)?;
+                self.bytes.push(b':');
+                self.value(&member)
+            });
+            written.map_err(|problem| problem.within(|| format!(".{}", name.coerce_string().unwrap_or_default())))?;
+        }
+        self.bytes.push(b'}');
+        Ok(())
+    }
+
+    fn read(&self, holder: &Value, key: &Atom) -> Result<Option<Value>, Problem> {
+        let Some(property) = holder.own_property(key)? else { return Ok(None) };
+        match (property.enumerable, property.value, self.strictness) {
+            (true, Some(value), _) => Ok(Some(value)),
+            (true, None, Strictness::Handler) => Ok(Some(holder.get_atom(key)?)),
+            (true, None, Strictness::Service) => refuse("a getter"),
+            (false, _, Strictness::Handler) => refuse("a property that is not enumerable"),
+            (false, _, Strictness::Service) => Ok(None),
+        }
+    }
+
+    fn separate(&mut self, opener: u8) {
+        if self.bytes.last() != Some(&opener) {
+            self.bytes.push(b',');
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! Slash commands: `ctx.commands`, and running one.
+
+use std::{cell::RefCell, collections::BTreeMap, rc::Rc, time::Instant};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::sessions::Session;
+use crate::{
+    cordis::{Cordis, Fiber, HostService},
+    firewall, json,
+    sandbox::{AbortSource, Cause, Fault, JsResult, Realm, Terms, Throw, Value},
+    text,
+};
+
+const DECLARATION: &str = r#"
+/** Slash commands, which the user types. They run without the model. */
+interface CommandsService {
+  /** Adds `/name` until the plugin stops. Throws if the name is taken. */
+  register(command: CommandDefinition): Disposer
+  /** All commands, by name. */
+  list(agent?: Agent): { name: string; description: string; input?: CommandInput }[]
+  /** The definition of one command. */
+  find(agent: Agent | undefined, name: string): CommandDefinition | undefined
+}
+/** What `commands.register` takes. */
+interface CommandDefinition {
+  /** Without the slash: a lower-case letter, then up to 63 of those, digits, `_` or `-`. */
+  name: string
+  /** Shown in the list of commands. */
+  description: string
+  /** For a command that takes text after its name. */
+  input?: CommandInput
+  /** `false` keeps the input out of the client's log. */
+  recordInput?: boolean
+  /** Runs the command. A string is a success with that text. */
+  handler(call: CommandCall): CommandResult | Promise<CommandResult>
+}
+/** The placeholder that the user is shown, and whether images may be attached. */
+type CommandInput = { hint: string; images?: boolean }
+/** One use of a command. `rawInput` is what follows the name, with its leading space. */
+type CommandCall = { commandId: string; agent: Agent; rawInput: string; attachments: []; signal: AbortSignal }
+/** What the user is shown. */
+type CommandResult = string | { kind: 'success' | 'error'; text?: string; sourceEventSeq?: number }
+/** The events that `ctx.on` can hear. */
+interface Events {
+  /** A command was added or removed. */
+  'commands/change'(): void
+}
+"#;
+
+pub struct Commands {
+    cordis: &'static Cordis,
+    by_name: RefCell<BTreeMap<String, Rc<Command>>>,
+}
+
+struct Command {
+    entry: CommandEntry,
+    realm: Realm,
+    definition: Value,
+    handler: Value,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CommandEntry {
+    pub name: String,
+    pub description: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    input: Option<Input>,
+    /// Only `contributions` has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    record_input: Option<bool>,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+struct Input {
+    hint: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    images: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CommandResult {
+    pub kind: Verdict,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source_event_seq: Option<u64>,
+}
+
+#[derive(PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Success,
+    Error,
+}
+
+pub enum CommandError {
+    NotFound,
+    InvalidResult,
+    Failed(Fault),
+}
+
+impl HostService for Commands {
+    fn key(&self) -> &'static str {
+        "commands"
+    }
+
+    fn declaration(&self) -> &'static str {
+        DECLARATION
+    }
+
+    fn object(&'static self, fiber: &Rc<Fiber>) -> JsResult<Value> {
+        let fiber = fiber.clone();
+        Ok(Value::object()
+            .method("register", move |args| self.register(&fiber, &args[0]))
+            .method("list", |_| {
+                let entries = self.entries().into_iter().map(|entry| CommandEntry { record_input: None, ..entry });
+                Ok(Value::from_serde(&Vec::from_iter(entries)))
+            })
+            .method("find", |args| {
+                Ok(args[1].as_string().and_then(|name| self.find(&name)).map(|found| found.definition.clone()))
+            }))
+    }
+}
+
+impl Commands {
+    pub fn new(cordis: &'static Cordis) -> Self {
+        Self { cordis, by_name: RefCell::default() }
+    }
+
+    pub fn entries(&self) -> Vec<CommandEntry> {
+        self.by_name.borrow().values().map(|command| command.entry.clone()).collect()
+    }
+
+    pub async fn execute(
+        &self,
+        session: Rc<Session>,
+        name: &str,
+        command_id: &str,
+        raw_input: &str,
+        deadline: Instant,
+    ) -> Result<CommandResult, CommandError> {
+        let command = self.find(name).ok_or(CommandError::NotFound)?;
+        let abort = AbortSource::default();
+        let start = || {
+            let call = Value::object()
+                .with("commandId", command_id)
+                .with("agent", session.agent()?)
+                .with("rawInput", raw_input)
+                .with("attachments", Value::array([]))
+                .with("signal", abort.signal());
+            command.handler.call(&command.definition, &[call.into_lazy()])
+        };
+        let outcome = command.realm.settle(&Terms::until(deadline), start, |result| read_result(&result)).await;
+        command.realm.owner().count_call("command", name, outcome.as_ref().err());
+        match outcome {
+            Ok(Some(result)) => Ok(result),
+            Ok(None) => {
+                command
+                    .realm
+                    .owner()
+                    .report(&format!("command {name} failed"), "it must return a string or {kind, text}");
+                Err(CommandError::InvalidResult)
+            }
+            Err(fault) => {
+                if fault.cause == Cause::Timeout {
+                    abort.time_out();
+                }
+                Err(CommandError::Failed(fault))
+            }
+        }
+    }
+
+    fn find(&self, name: &str) -> Option<Rc<Command>> {
+        self.by_name.borrow().get(name).cloned()
+    }
+
+    fn register(&'static self, fiber: &Rc<Fiber>, definition: &Value) -> JsResult<Value> {
+        let name = definition.get("name")?.as_string().unwrap_or_default();
+        let what = format!("the command {:?}", text::cut(&name, 80));
+        let refuse = |why: &str| Throw::type_error(format!("{what} is refused: {why}"));
+        if !text::is_lower_name(&name, "_-", 64) {
+            return Err(refuse(
+                "its name must be a lower-case letter and up to 63 of those, digits, _ or -, with no slash",
+            ));
+        }
+        let filled = |holder: &Value, key: &str| {
+            let text = holder.get(key)?.as_string().filter(|text| !text.trim().is_empty());
+            text.ok_or_else(|| refuse(&format!("{key} must be a string that is not blank")))
+        };
+        let description = filled(definition, "description")?;
+        let input = definition.get("input")?.defined().map(|input| {
+            let images = input.get("images")?.defined().map_or(Some(false), |images| images.as_bool());
+            JsResult::Ok(Input {
+                hint: filled(&input, "hint")?,
+                images: images.ok_or_else(|| refuse("images must be a boolean"))?,
+            })
+        });
+        let record_input = Some(definition.get("recordInput")?.as_bool() != Some(false));
+        let entry = CommandEntry { name: name.clone(), description, input: input.transpose()?, record_input };
+        let handler = Some(definition.get("handler")?)
+            .filter(Value::is_function)
+            .ok_or_else(|| refuse("handler must be a function"))?;
+        self.cordis.config.rules().check(&json::to_json(&entry)).map_err(|why| refuse(&why))?;
+        fiber.check_open()?;
+        if self.find(&name).is_some() {
+            return Err(refuse("that name is taken"));
+        }
+
+        let listing = fiber.list(&what, &entry)?;
+        let command = Command { entry, realm: Realm::current(), definition: definition.clone(), handler };
+        self.by_name.borrow_mut().insert(name.clone(), command.into());
+        let disposer = fiber.own(move || {
+            drop(listing);
+            self.by_name.borrow_mut().remove(&name);
+            self.cordis.announce("commands/change");
+        });
+        self.cordis.announce("commands/change");
+        Ok(disposer)
+    }
+}
+
+/// `None` for a result of the wrong shape.
+fn read_result(result: &Value) -> JsResult<Option<CommandResult>> {
+    if let Some(text) = result.as_string() {
+        return Ok(Some(CommandResult { kind: Verdict::Success, text: Some(text), source_event_seq: None }));
+    }
+    let kind = match result.get("kind")?.as_string().as_deref() {
+        Some("success") => Verdict::Success,
+        Some("error") => Verdict::Error,
+        _ => return Ok(None),
+    };
+    let text = result.get("text")?.defined().map(|text| text.as_string());
+    let seq =
+        result.get("sourceEventSeq")?.defined().map(|seq| seq.as_f64().and_then(|seq| json::number(seq).as_u64()));
+    if text == Some(None) || seq == Some(None) {
+        return Ok(None);
+    }
+    Ok(Some(match kind {
+        Verdict::Success => CommandResult { kind, text: text.flatten(), source_event_seq: seq.flatten() },
+        Verdict::Error => CommandResult {
+            kind,
+            text: text.flatten().map(|text| firewall::redact(&text).into()),
+            source_event_seq: None,
+        },
+    }))
+}

@@ -1,0 +1,100 @@
+//! One operation of a plugin on one target: off the event loop, within its memory, and open to an abort.
+
+use std::{
+    path::Path,
+    rc::Rc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use super::{
+    error::{FsResult, aborted, failure, of_io},
+    place::{Place, Target},
+    write::{Change, Guard, Written},
+};
+use crate::{
+    cordis::Fiber,
+    sandbox::{self, Charge, JsResult, Owner, Value, Watch},
+    tasks,
+};
+
+/// A file may grow this much between being measured and being read, and the files of /proc say that they are empty.
+const GROWTH_BYTES: usize = 64 << 10;
+
+pub struct Job {
+    workspace: &'static Path,
+    owner: Rc<Owner>,
+    target: Target,
+    watch: Watch,
+}
+
+impl Job {
+    pub fn new(fiber: &Fiber, target: Target, signal: &Value) -> JsResult<Self> {
+        fiber.check_in_use()?;
+        Ok(Self {
+            workspace: &fiber.cordis.config.workspace,
+            owner: fiber.owner.clone(),
+            target,
+            watch: sandbox::aborted(signal)?,
+        })
+    }
+
+    /// Does `work`, which changes nothing, once the target has been found inside the frame.
+    pub async fn look<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Place) -> FsResult<T> + Send + 'static,
+    ) -> FsResult<T> {
+        let outcome = tasks::unless(self.watch.fired.wait(), self.on_thread(work)).await;
+        outcome.filter(|_| !self.watch.fired.is_set()).unwrap_or_else(|| Err(aborted(self.target.shown())))
+    }
+
+    /// Reads a file of at most `limit` bytes, for which the plugin must have room.
+    pub async fn read<T: Send + 'static>(&self, limit: usize, read: fn(&Place, usize) -> FsResult<T>) -> FsResult<T> {
+        let size = self.size().await?;
+        if size > limit {
+            return Err(failure(
+                "FS_TOO_LARGE",
+                self.target.shown(),
+                format!("it has {size} bytes, which is more than {limit}"),
+            ));
+        }
+        let _charge = self.charge(size)?;
+        self.look(move |place| read(place, limit.min(size + GROWTH_BYTES))).await
+    }
+
+    /// An abort counts only until the change has taken effect, so the thread is always waited for.
+    pub async fn change(&self, change: Change, guard: Guard) -> FsResult<Written> {
+        if self.watch.fired.is_set() {
+            return Err(aborted(self.target.shown()));
+        }
+        let (abort, limit) = (Arc::new(AtomicBool::new(false)), self.owner.memory_left() / 2);
+        let seen = abort.clone();
+        let mut writing = std::pin::pin!(self.on_thread(move |place| place.change(change, &guard, limit, &seen)));
+        if let Some(outcome) = tasks::unless(self.watch.fired.wait(), &mut writing).await {
+            return outcome;
+        }
+        abort.store(true, Ordering::Relaxed);
+        writing.await
+    }
+
+    async fn size(&self) -> FsResult<usize> {
+        self.look(|place| Ok(place.metadata()?.filter(|file| file.is_file()).map_or(0, |file| file.len() as usize)))
+            .await
+    }
+
+    fn charge(&self, bytes: usize) -> FsResult<Charge> {
+        let why = "it does not fit in the plugin's memory; use streamText";
+        self.owner.charge(bytes).map_err(|_| failure("FS_TOO_LARGE", self.target.shown(), why))
+    }
+
+    async fn on_thread<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Place) -> FsResult<T> + Send + 'static,
+    ) -> FsResult<T> {
+        let (workspace, target) = (self.workspace, self.target.clone());
+        let outcome = tasks::on_thread(move || work(&Place::of(workspace, &target)?)).await;
+        outcome.map_err(|error| of_io(self.target.shown(), error))?
+    }
+}

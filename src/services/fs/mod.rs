@@ -1,0 +1,243 @@
+//! `ctx.fs`: the files of the workspace, by grant.
+
+mod error;
+mod job;
+mod place;
+mod write;
+
+use std::{
+    path::{Path, PathBuf},
+    rc::Rc,
+};
+
+use error::failure;
+use job::Job;
+use place::{Place, Stat, Target};
+use tokio::sync::Mutex;
+use url::Url;
+use write::{Change, Guard, Written};
+
+use super::{bytes, policy::DEFAULT_MODE};
+use crate::{
+    cordis::{Cordis, Fiber, HostService},
+    sandbox::{Args, Glue, JsResult, Throw, Value},
+    text, workspace,
+};
+
+const DECLARATION: &str = r#"
+/** The files of the workspace. First `resolve` a path, then pass on the target. A failure has a `code` such as FS_NOT_FOUND or FS_SANDBOX_DENIED. There is no delete or rename. */
+interface FsService {
+  /** Writes are allowed inside the workspace. */
+  sandboxMode: 'workspace-write'
+  /** The target for a path, which need not exist. @param path A relative one starts from `cwd`, by default the workspace. */
+  resolve(path: string, options?: { cwd?: string; signal?: AbortSignal }): Promise<FsTarget>
+  /** The real path, for a child process. */
+  processPath(target: FsTarget): string
+  /** The real path as a `file://` URL. */
+  fileUrl(target: FsTarget): string
+  /** Whether `child` is `parent` or lies below it. */
+  contains(parent: FsTarget, child: FsTarget): boolean
+  /** What is there, or undefined if nothing is. */
+  stat(target: FsTarget, signal?: AbortSignal): Promise<FsStat | undefined>
+  /** Like `stat`, but takes a path and does not follow its last link. */
+  lstat(path: string, options?: { cwd?: string }, signal?: AbortSignal): Promise<FsStat | undefined>
+  /** A UTF-8 file, without a byte order mark and with its own line ends. */
+  readText(target: FsTarget, signal?: AbortSignal): Promise<string>
+  /** The same in pieces, for a file too large to hold. */
+  streamText(target: FsTarget, signal?: AbortSignal): Promise<AsyncIterable<string>>
+  /** A whole file. One of more than `maxBytes` is FS_TOO_LARGE. */
+  readBytes(target: FsTarget, signal: AbortSignal | undefined, maxBytes: number): Promise<Bytes>
+  /** A folder's entries, by name. */
+  listDir(target: FsTarget, signal?: AbortSignal): Promise<({ name: string; type: FsStat['type']; target: FsTarget } & Partial<FsStat>)[]>
+  /** Replaces a file in one step, making its folders if need be. @param guard If it does not hold, the code is FS_NOT_OBSERVED or FS_STALE_VERSION. */
+  writeText(target: FsTarget, content: string, guard?: { kind: 'createIfAbsent' } | { kind: 'replaceIfVersion'; version: string }, signal?: AbortSignal, policy?: SandboxPolicy): Promise<{ operation: 'create' | 'update'; version: string; before: string | null; after: string }>
+  /** Replaces literal text, which must occur exactly once unless `replaceAll` is set. */
+  editText(target: FsTarget, edit: { oldString: string; newString: string; replaceAll?: boolean }, guard?: { version: string }, signal?: AbortSignal, policy?: SandboxPolicy): Promise<{ version: string; before: string; after: string }>
+}
+/** `targetKey` is the same for every name of one file. */
+type FsTarget = { targetKey: string; displayPath: string }
+/** `version` changes whenever the file does. */
+type FsStat = { version: string; type: 'file' | 'directory' | 'symlink' | 'other'; size: number }
+"#;
+
+const PIECES: Glue = Glue { name: "pieces.js", source: include_str!("pieces.js") };
+const MAX_PATH_BYTES: usize = 4096;
+
+pub struct Files {
+    workspace: &'static Path,
+    /// Changes run one at a time, so that of two that are guarded by one version, one fails.
+    changing: Mutex<()>,
+}
+
+type Method = fn(&'static Files, &Rc<Fiber>, &Args) -> JsResult<Value>;
+
+impl HostService for Files {
+    fn key(&self) -> &'static str {
+        "fs"
+    }
+
+    fn declaration(&self) -> &'static str {
+        DECLARATION
+    }
+
+    fn object(&'static self, fiber: &Rc<Fiber>) -> JsResult<Value> {
+        let real = |given: &Value| read_target(given).map(|target| PathBuf::from(target.target_key));
+        let object = Value::object()
+            .with("sandboxMode", DEFAULT_MODE)
+            .method("processPath", |args| Ok(read_target(&args[0])?.target_key))
+            .method("contains", move |args| Ok(real(&args[1])?.starts_with(real(&args[0])?)))
+            .method("fileUrl", move |args| {
+                Url::from_file_path(real(&args[0])?).map(String::from).map_err(|()| not_a_target())
+            });
+        let methods: [(_, Method); 9] = [
+            ("resolve", Self::resolve),
+            ("stat", Self::stat),
+            ("lstat", Self::lstat),
+            ("readText", Self::read_text),
+            ("streamText", Self::stream_text),
+            ("readBytes", Self::read_bytes),
+            ("listDir", Self::list_dir),
+            ("writeText", Self::write_text),
+            ("editText", Self::edit_text),
+        ];
+        Ok(methods.into_iter().fold(object, |object, (name, method)| {
+            let fiber = fiber.clone();
+            object.async_method(name, move |args| method(self, &fiber, args))
+        }))
+    }
+}
+
+impl Files {
+    pub fn new(cordis: &'static Cordis) -> Self {
+        Self { workspace: &cordis.config.workspace, changing: Mutex::new(()) }
+    }
+
+    fn resolve(&self, fiber: &Rc<Fiber>, args: &Args) -> JsResult<Value> {
+        let path = self.read_path(args)?;
+        look(Job::new(fiber, Target::new(&path, &path), &args[1].get("signal")?)?, Place::target)
+    }
+
+    fn stat(&self, fiber: &Rc<Fiber>, args: &Args) -> JsResult<Value> {
+        look(Job::new(fiber, read_target(&args[0])?, &args[1])?, |place| Ok(place.metadata()?.as_ref().map(Stat::of)))
+    }
+
+    fn lstat(&self, fiber: &Rc<Fiber>, args: &Args) -> JsResult<Value> {
+        let path = self.read_path(args)?;
+        let is_root = path == self.workspace || workspace::real_path(self.workspace).is_ok_and(|root| root == path);
+        let (folder, name) = path.parent().zip(path.file_name()).filter(|_| !is_root).unwrap_or((&path, ".".as_ref()));
+        let name = PathBuf::from(name);
+        look(Job::new(fiber, Target::new(folder, &path), &args[2])?, move |folder| folder.lstat(&name))
+    }
+
+    fn list_dir(&self, fiber: &Rc<Fiber>, args: &Args) -> JsResult<Value> {
+        look(Job::new(fiber, read_target(&args[0])?, &args[1])?, Place::list)
+    }
+
+    fn read_text(&self, fiber: &Rc<Fiber>, args: &Args) -> JsResult<Value> {
+        let job = Job::new(fiber, read_target(&args[0])?, &args[1])?;
+        Value::promise(async move { job.read(usize::MAX, Place::read_text).await }, |text| {
+            Ok(Value::from(text::without_bom(&text?)))
+        })
+    }
+
+    fn read_bytes(&self, fiber: &Rc<Fiber>, args: &Args) -> JsResult<Value> {
+        let job = Job::new(fiber, read_target(&args[0])?, &args[1])?;
+        let limit = args[2].as_f64().map_or(usize::MAX, |limit| limit as usize);
+        Value::promise(async move { job.read(limit, Place::read).await }, |read| bytes::to_value(&read?))
+    }
+
+    fn stream_text(&self, fiber: &Rc<Fiber>, args: &Args) -> JsResult<Value> {
+        let (fiber, target) = (fiber.clone(), read_target(&args[0])?);
+        let read = Value::function_holding("read", vec![args[1].clone()], move |args| {
+            let offset = args[0].coerce_number()? as u64;
+            look(Job::new(&fiber, target.clone(), &args.held[0])?, move |place| place.read_piece(offset))
+        });
+        PIECES.load(|| Value::UNDEFINED)?.apply(&[read])
+    }
+
+    fn write_text(&'static self, fiber: &Rc<Fiber>, args: &Args) -> JsResult<Value> {
+        let guard = match args[2].get("kind")?.as_string().as_deref() {
+            _ if args[2].is_nullish() => Guard::None,
+            Some("createIfAbsent") => Guard::Absent,
+            Some("replaceIfVersion") => Guard::Version(args[2].get("version")?.coerce_string()?),
+            _ => return Err(Throw::type_error("the guard's kind must be createIfAbsent or replaceIfVersion")),
+        };
+        let content = args.string(1, "the content")?;
+        self.change(fiber, args, content.len(), Change::Write(content), guard)
+    }
+
+    fn edit_text(&'static self, fiber: &Rc<Fiber>, args: &Args) -> JsResult<Value> {
+        let text =
+            |key| args[1].get(key)?.as_string().ok_or_else(|| Throw::type_error(format!("{key} must be a string")));
+        let (old, new, everywhere) = (text("oldString")?, text("newString")?, args[1].get("replaceAll")?.is_truthy());
+        let guard = args[2].get("version")?.as_string().map_or(Guard::None, Guard::Version);
+        self.change(fiber, args, old.len() + new.len(), Change::Edit { old, new, everywhere }, guard)
+    }
+
+    fn change(
+        &'static self,
+        fiber: &Rc<Fiber>,
+        args: &Args,
+        bytes: usize,
+        change: Change,
+        guard: Guard,
+    ) -> JsResult<Value> {
+        let target = read_target(&args[0])?;
+        if args[4].get("mode")?.as_string().is_some_and(|mode| mode == "read-only") {
+            return Err(failure("FS_SANDBOX_DENIED", target.shown(), "the policy is read-only").into());
+        }
+        let (job, charge, is_write) =
+            (Job::new(fiber, target, &args[3])?, fiber.owner.charge(bytes)?, matches!(change, Change::Write(_)));
+        let changing = async move {
+            let _held = (self.changing.lock().await, charge);
+            job.change(change, guard).await
+        };
+        Value::promise(changing, move |written| {
+            let Written { existed, version, before, after } = written?;
+            let result = Value::object();
+            if is_write {
+                result.define("operation", if existed { "update" } else { "create" });
+            }
+            Ok(result
+                .with("version", version)
+                .with("before", before.map_or(Value::NULL, Value::from))
+                .with("after", after))
+        })
+    }
+
+    /// The arguments `(path, {cwd})` as an absolute path.
+    fn read_path(&self, args: &Args) -> JsResult<PathBuf> {
+        let (path, cwd) = (args.string(0, "the path")?, args[1].get("cwd")?.as_string().unwrap_or_default());
+        if path.trim().is_empty() || path.contains('\0') || path.len() + cwd.len() > MAX_PATH_BYTES {
+            return Err(failure(
+                "FS_NOT_FOUND",
+                format!("{:?}", text::cut(&path, 80)).as_ref(),
+                "no file can have this path",
+            )
+            .into());
+        }
+        Ok(workspace::absolute(&self.workspace.join(cwd), path.as_ref()))
+    }
+}
+
+/// A promise of what `work` finds. `None` becomes `undefined`.
+fn look<T: serde::Serialize + Send + 'static>(
+    job: Job,
+    work: impl FnOnce(&Place) -> error::FsResult<T> + Send + 'static,
+) -> JsResult<Value> {
+    Value::promise(async move { job.look(work).await }, |found| {
+        Ok(Some(Value::from_serde(&found?)).filter(|found| !found.is_nullish()))
+    })
+}
+
+fn read_target(given: &Value) -> JsResult<Target> {
+    let path = |key| {
+        JsResult::Ok(given.get(key)?.as_string().filter(|path| path.len() <= MAX_PATH_BYTES && !path.contains('\0')))
+    };
+    let target_key = path("targetKey")?.ok_or_else(not_a_target)?;
+    Ok(Target { display_path: path("displayPath")?.unwrap_or_else(|| target_key.clone()), target_key })
+}
+
+fn not_a_target() -> Throw {
+    Throw::type_error("fs takes a target here and not a path: pass `await fs.resolve(path)`")
+}

@@ -1,0 +1,76 @@
+//! `ctx.sandboxPolicy`: where the workspace is, and whether a session may write to it.
+
+use std::rc::Rc;
+
+use crate::{
+    cordis::{Fiber, HostService},
+    sandbox::{JsResult, Value},
+    workspace,
+};
+
+const DECLARATION: &str = r#"
+/** Where the workspace is, and whether a session may write to it. */
+interface SandboxPolicyService {
+  /** The workspace's real, absolute path. */
+  workspaceRoot: string
+  /** The mode of a session that has chosen none. */
+  defaultMode: 'workspace-write'
+  /** A policy to pass to a write. Its mode is `mode`, or else the session's, or else the default. */
+  resolve(request?: { session?: Session; mode?: SandboxMode }): SandboxPolicy
+  /** The mode of the session's last `sandbox/mode` event. */
+  overrideOf(session: Session): SandboxMode | undefined
+}
+/** `read-only` forbids the writes of `fs`. No mode widens its reach, and none confines a child process. */
+type SandboxMode = 'read-only' | 'workspace-write' | 'danger-full-access'
+/** Plain data, of which only `mode` is enforced. */
+type SandboxPolicy = { mode: SandboxMode; workspaceRoot?: string; sessionId?: string }
+/** Bytes that `toString` decodes. */
+type Bytes = Uint8Array & { toString(encoding?: 'utf8' | 'base64' | 'hex'): string }
+"#;
+
+pub const DEFAULT_MODE: &str = "workspace-write";
+
+pub struct SandboxPolicy;
+
+impl HostService for SandboxPolicy {
+    fn key(&self) -> &'static str {
+        "sandboxPolicy"
+    }
+
+    fn declaration(&self) -> &'static str {
+        DECLARATION
+    }
+
+    fn object(&'static self, fiber: &Rc<Fiber>) -> JsResult<Value> {
+        let workspace = &fiber.cordis.config.workspace;
+        let real = move |path: &str| {
+            let path = workspace::absolute(workspace, path.as_ref());
+            workspace::real_path(&path).unwrap_or(path).to_string_lossy().into_owned()
+        };
+        Ok(Value::object()
+            .with("workspaceRoot", real(""))
+            .with("defaultMode", DEFAULT_MODE)
+            .method("overrideOf", |args| override_of(&args[0]))
+            .method("resolve", move |args| {
+                let session = args[0].get("session")?;
+                let mode = match args[0].get("mode")?.as_string() {
+                    Some(mode) => mode,
+                    None => override_of(&session)?.unwrap_or_else(|| DEFAULT_MODE.into()),
+                };
+                let root = real(&session.get("header")?.get("cwd")?.as_string().unwrap_or_default());
+                let policy = Value::object().with("mode", mode).with("workspaceRoot", root);
+                Ok(policy.with_some("sessionId", session.get("id")?.defined()))
+            }))
+    }
+}
+
+/// Reads the session through its properties, since plugins also make sessions by hand.
+fn override_of(session: &Value) -> JsResult<Option<String>> {
+    let events = session.get("events")?;
+    if !events.is_array() {
+        return Ok(None);
+    }
+    let is_mode =
+        Value::function("", |args| Ok(args[0].get("type")?.as_string().is_some_and(|kind| kind == "sandbox/mode")));
+    Ok(events.invoke("findLast", &[is_mode])?.get("data")?.get("mode")?.as_string())
+}

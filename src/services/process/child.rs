@@ -1,0 +1,206 @@
+//! Starting a child, and following it until nothing of it is left.
+
+use std::{
+    cell::RefCell,
+    io::{self, ErrorKind},
+    os::unix::process::ExitStatusExt,
+    path::PathBuf,
+    process::{ExitStatus, Stdio},
+    rc::Rc,
+    time::{Duration, Instant},
+};
+
+use futures_lite::future;
+use serde::Serialize;
+use tokio::{
+    io::AsyncWriteExt,
+    process::{ChildStdin, Command},
+};
+
+use super::{environment::Environment, group::Group, output::Sink};
+use crate::{
+    cordis::Fiber,
+    sandbox::{self, HostError, JsResult, Value, Watch},
+    tasks::{self, Latch},
+};
+
+/// The buffers of one child, besides what it collects.
+const CHILD_BYTES: usize = 128 << 10;
+
+const SIGNALS: [(libc::c_int, &str); 21] = [
+    (libc::SIGHUP, "HUP"),
+    (libc::SIGINT, "INT"),
+    (libc::SIGQUIT, "QUIT"),
+    (libc::SIGILL, "ILL"),
+    (libc::SIGTRAP, "TRAP"),
+    (libc::SIGABRT, "ABRT"),
+    (libc::SIGBUS, "BUS"),
+    (libc::SIGFPE, "FPE"),
+    (libc::SIGKILL, "KILL"),
+    (libc::SIGUSR1, "USR1"),
+    (libc::SIGSEGV, "SEGV"),
+    (libc::SIGUSR2, "USR2"),
+    (libc::SIGPIPE, "PIPE"),
+    (libc::SIGALRM, "ALRM"),
+    (libc::SIGTERM, "TERM"),
+    (libc::SIGXCPU, "XCPU"),
+    (libc::SIGXFSZ, "XFSZ"),
+    (libc::SIGVTALRM, "VTALRM"),
+    (libc::SIGPROF, "PROF"),
+    (libc::SIGIO, "IO"),
+    (libc::SIGSYS, "SYS"),
+];
+
+pub struct Launch {
+    /// Not empty.
+    pub argv: Vec<String>,
+    pub cwd: PathBuf,
+    pub environment: Environment,
+    pub stdin: Input,
+    pub outputs: [Sink; 2],
+    pub grace: Duration,
+    pub watch: Watch,
+}
+
+pub enum Input {
+    Nothing,
+    Data(String),
+    Pipe,
+}
+
+pub struct Child {
+    /// `None` if it could not start.
+    pub group: Option<Rc<Group>>,
+    pub stdin: RefCell<Option<ChildStdin>>,
+    /// An error says why it could not start.
+    pub outcome: Latch<Result<Outcome, HostError>>,
+    /// The plugin's signal fired before the outcome.
+    pub aborted: Latch,
+}
+
+#[derive(Clone, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Outcome {
+    pub exit_code: Option<i32>,
+    pub signal: Option<String>,
+}
+
+/// Follows `signal`, and throws its reason if it has fired already.
+pub fn watch(signal: &Value) -> JsResult<Watch> {
+    let watch = sandbox::aborted(signal)?;
+    if watch.fired.is_set() { Err(sandbox::abort_reason(signal)) } else { Ok(watch) }
+}
+
+impl Child {
+    pub fn start(fiber: &Rc<Fiber>, launch: Launch) -> JsResult<Rc<Self>> {
+        fiber.check_open()?;
+        Group::check_room(&fiber.owner)?;
+        let charge =
+            fiber.owner.charge(CHILD_BYTES + if let Input::Data(data) = &launch.stdin { data.len() } else { 0 })?;
+        let (stdin, outcome, aborted) = Default::default();
+        let mut child = Self { group: None, stdin, outcome, aborted };
+        let mut process = match command(&launch).spawn() {
+            Ok(process) => process,
+            Err(error) => {
+                child.outcome.set(Err(start_failure(&launch, &error)));
+                launch
+                    .outputs
+                    .into_iter()
+                    .for_each(|sink| tasks::start(sink.fill(tokio::io::empty(), Latch::default())));
+                return Ok(child.into());
+            }
+        };
+        let Launch { stdin, outputs: [out, err], grace, watch, .. } = launch;
+        let group =
+            Group::new(process.id().expect("it has not been waited for") as libc::pid_t, fiber.owner.clone(), grace);
+        child.group = Some(group.clone());
+
+        // The pipes are let go only when the fiber unloads, since a descendant may write long after the outcome.
+        let abandoned = Latch::default();
+        let (stdout, stderr) = process.stdout.take().zip(process.stderr.take()).expect("both are piped");
+        let filling = future::zip(out.fill(stdout, abandoned.clone()), err.fill(stderr, abandoned.clone()));
+        let drained = tasks::start_shared(filling);
+        match (stdin, process.stdin.take()) {
+            (Input::Data(data), Some(mut pipe)) => {
+                let gone = group.gone.clone();
+                tasks::spawn(async move { _ = tasks::unless(gone.wait(), pipe.write_all(data.as_bytes())).await });
+            }
+            (_, pipe) => child.stdin = pipe.into(),
+        }
+        let ending = group.clone();
+        let effect = fiber.add_async(Box::new(move || {
+            ending.terminate();
+            Some(tasks::start_shared(async move {
+                ending.gone.wait().await;
+                abandoned.set(());
+            }))
+        }));
+
+        let (child, fiber) = (Rc::new(child), fiber.clone());
+        let followed = child.clone();
+        tasks::spawn(async move {
+            let exit = async {
+                let status = process.wait().await;
+                let report = async {
+                    tasks::before(Instant::now() + grace, drained.wait()).await;
+                    followed.outcome.set(Ok(status.map(Outcome::from).unwrap_or_default()));
+                };
+                future::zip(group.outlast_members(), report).await;
+            };
+            let abort = async {
+                watch.fired.wait().await;
+                followed.outcome.get().is_none().then(|| followed.aborted.set(()));
+                group.terminate();
+                std::future::pending::<()>().await;
+            };
+            tasks::unless(abort, exit).await;
+            followed.stdin.take();
+            drained.wait().await;
+            drop((charge, fiber.dispose(effect)));
+        });
+        Ok(child)
+    }
+
+    pub fn terminate(&self) {
+        self.group.iter().for_each(Group::terminate);
+    }
+}
+
+fn command(launch: &Launch) -> Command {
+    let mut command = Command::new(&launch.argv[0]);
+    command.args(&launch.argv[1..]).current_dir(&launch.cwd).env_clear().envs(&launch.environment.0).process_group(0);
+    // No child ever shares a descriptor with the host, whose stdout carries the protocol.
+    command.stdin(if matches!(launch.stdin, Input::Nothing) { Stdio::null() } else { Stdio::piped() });
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    #[cfg(target_os = "linux")]
+    // SAFETY: `prctl` is async-signal-safe. It ends the child even if the host is killed outright.
+    unsafe {
+        command.pre_exec(|| {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            Ok(())
+        });
+    }
+    command
+}
+
+fn start_failure(launch: &Launch, error: &io::Error) -> HostError {
+    let code = match error.kind() {
+        ErrorKind::NotFound | ErrorKind::NotADirectory => "ENOENT",
+        ErrorKind::PermissionDenied => "EACCES",
+        ErrorKind::ArgumentListTooLong => "E2BIG",
+        ErrorKind::InvalidInput => "EINVAL",
+        _ => "EIO",
+    };
+    HostError::new("Error", format!("{} could not start in {}: {error}", launch.argv[0], launch.cwd.display()))
+        .with("code", code)
+}
+
+impl From<ExitStatus> for Outcome {
+    fn from(status: ExitStatus) -> Self {
+        let name = |signal| match SIGNALS.iter().find(|(number, _)| *number == signal) {
+            Some((_, name)) => format!("SIG{name}"),
+            None => format!("SIG{signal}"),
+        };
+        Self { exit_code: status.code(), signal: status.signal().map(name) }
+    }
+}

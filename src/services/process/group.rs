@@ -1,0 +1,108 @@
+//! A child's process group, which outlives its leader for as long as any descendant stays in it.
+
+use std::{
+    cell::{Cell, RefCell},
+    fs,
+    rc::Rc,
+    time::{Duration, Instant},
+};
+
+use crate::{
+    sandbox::{JsResult, Owner, Throw},
+    tasks::{self, Latch},
+};
+
+/// Each group takes a few descriptors, and the host must have some left for its own files.
+const MAX_GROUPS: usize = 128;
+const MAX_OF_ONE_RUN: usize = 64;
+
+const FIRST_LOOK: Duration = Duration::from_millis(5);
+const SLOWEST_LOOK: Duration = Duration::from_millis(500);
+
+thread_local! {
+    static LIVE: RefCell<Vec<Rc<Group>>> = const { RefCell::new(Vec::new()) };
+}
+
+pub struct Group {
+    pub id: libc::pid_t,
+    owner: Rc<Owner>,
+    grace: Duration,
+    terminating: Latch,
+    killed: Cell<bool>,
+    /// Once it is set the id may be another's, and is never signalled again.
+    pub gone: Latch,
+}
+
+/// For the host's exit.
+pub fn kill_all() {
+    LIVE.take().iter().for_each(|group| _ = group.signal(libc::SIGKILL));
+}
+
+impl Group {
+    pub fn check_room(owner: &Rc<Owner>) -> JsResult<()> {
+        let (all, own) =
+            LIVE.with_borrow(|live| (live.len(), live.iter().filter(|group| Rc::ptr_eq(&group.owner, owner)).count()));
+        if all >= MAX_GROUPS || own >= MAX_OF_ONE_RUN {
+            return Err(Throw::range_error(format!(
+                "a plugin may run {MAX_OF_ONE_RUN} processes at once, and the host {MAX_GROUPS}"
+            )));
+        }
+        Ok(())
+    }
+
+    pub fn new(id: libc::pid_t, owner: Rc<Owner>, grace: Duration) -> Rc<Self> {
+        let (terminating, killed, gone) = Default::default();
+        let group = Rc::new(Self { id, owner, grace, terminating, killed, gone });
+        LIVE.with_borrow_mut(|live| live.push(group.clone()));
+        group
+    }
+
+    /// SIGTERM now, and SIGKILL after the grace period. Repeating it does nothing.
+    pub fn terminate(self: &Rc<Self>) {
+        if self.terminating.is_set() {
+            return;
+        }
+        self.terminating.set(());
+        self.signal(libc::SIGTERM);
+        let group = self.clone();
+        tasks::spawn(async move {
+            tasks::before(Instant::now() + group.grace, group.gone.wait()).await;
+            group.killed.set(group.signal(libc::SIGKILL));
+        });
+    }
+
+    /// To be called when the leader has been reaped. Nothing tells of the end of the other members, so this looks.
+    pub async fn outlast_members(self: &Rc<Self>) {
+        let mut pause = FIRST_LOOK;
+        while self.signal(0) && !self.killed.get() && self.has_more_than_zombies() {
+            let was_terminating = self.terminating.is_set();
+            let news =
+                async { if was_terminating { std::future::pending().await } else { self.terminating.wait().await } };
+            pause = match tasks::before(Instant::now() + pause, news).await {
+                Some(()) => FIRST_LOOK,
+                None => SLOWEST_LOOK.min(pause * 2),
+            };
+        }
+        self.gone.set(());
+        LIVE.with_borrow_mut(|live| live.retain(|other| !Rc::ptr_eq(other, self)));
+    }
+
+    /// Gives whether the group still has a member.
+    fn signal(&self, signal: libc::c_int) -> bool {
+        // SAFETY: `killpg` takes two integers and touches no memory.
+        !self.gone.is_set() && unsafe { libc::killpg(self.id, signal) } == 0
+    }
+
+    /// An orphan stays a zombie, and so in its group, where no init process reaps it.
+    fn has_more_than_zombies(&self) -> bool {
+        let is_running_member = |stat: String| {
+            let fields = Vec::from_iter(stat.rsplit_once(") ").map_or("", |(_, rest)| rest).split(' ').take(3));
+            matches!(fields[..], [state, _, group] if state != "Z" && group.parse() == Ok(self.id))
+        };
+        let Ok(processes) = fs::read_dir("/proc") else { return true };
+        processes
+            .flatten()
+            .filter_map(|process| fs::read_to_string(process.path().join("stat")).ok())
+            .any(is_running_member)
+    }
+}

@@ -1,0 +1,196 @@
+//! `ctx.systemPrompt`: the sections, contexts and variables that plugins add to the model's prompt.
+
+mod assembly;
+mod listeners;
+mod screen;
+
+use std::{cell::RefCell, rc::Rc, time::Instant};
+
+pub use assembly::{Asker, Assembly, Part};
+use indexmap::IndexMap;
+
+use super::tools::Tools;
+use crate::{
+    cordis::{Cordis, Fiber, HostService},
+    sandbox::{JsResult, Realm, Throw, Value},
+    text,
+};
+
+const DECLARATION: &str = r#"
+/** Text for the model's system prompt, in every session. The client fetches it at the start of each agent run. */
+interface SystemPromptService {
+  /** Adds a section of standing instructions. While one is `complete`, it is the only section. */
+  section(section: PromptPart & { complete?: boolean }): Disposer
+  /** Adds a context: facts of the moment, which the client keeps apart from the sections. */
+  context(context: PromptPart): Disposer
+  /** Gives `{{name}}` a value. A text with a placeholder that has none is left out. @param name Lower-case letters, digits and `_`. */
+  variable(name: string, value: (asker: PromptAsker) => string | undefined): Disposer
+  /** Builds the prompt as the client would get it. */
+  assemble(asker?: PromptAsker): Promise<PromptAssembly>
+}
+/** `name` has up to 124 letters, digits or `_ . / : -`. A lower `order` comes first; the host's own are 115 and 116. A function must be synchronous. */
+type PromptPart = { name: string; order: number; text: string | ((asker: PromptAsker) => string) }
+/** Whom the prompt is for. */
+type PromptAsker = { agent?: Agent }
+/** The whole prompt. */
+type PromptAssembly = { sections: { name: string; text: string }[]; contexts: { name: string; text: string }[]; tools: ToolSchema[]; variables: Record<string, string | null | undefined> }
+/** The events that `ctx.on` can hear. */
+interface Events {
+  /** The prompt is being built. Return `await next()`, changed as you like. @mode waterfall */
+  'system-prompt/assemble'(assembly: PromptAssembly, asker: PromptAsker, next: () => Promise<PromptAssembly>): PromptAssembly | Promise<PromptAssembly>
+  /** A section, context or variable was added or removed. */
+  'system-prompt/change'(): void
+}
+"#;
+
+/// The client's own section, which no plugin may take.
+const PERSONA: &str = "deployment:persona";
+
+pub struct Prompt {
+    cordis: &'static Cordis,
+    tools: &'static Tools,
+    entries: RefCell<IndexMap<(Kind, Rc<str>), Rc<Entry>>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Kind {
+    Section,
+    Context,
+    Variable,
+}
+
+struct Entry {
+    kind: Kind,
+    name: Rc<str>,
+    order: f64,
+    complete: bool,
+    text: Text,
+    /// `None` for the host's own.
+    realm: Option<Realm>,
+}
+
+enum Text {
+    Fixed(Rc<str>),
+    Computed(Value),
+}
+
+impl HostService for Prompt {
+    fn key(&self) -> &'static str {
+        "systemPrompt"
+    }
+
+    fn declaration(&self) -> &'static str {
+        DECLARATION
+    }
+
+    fn object(&'static self, fiber: &Rc<Fiber>) -> JsResult<Value> {
+        let [sections, contexts, variables] = [(); 3].map(|()| fiber.clone());
+        Ok(Value::object()
+            .method("section", move |args| self.register(&sections, Entry::read(Kind::Section, &args[0])?))
+            .method("context", move |args| self.register(&contexts, Entry::read(Kind::Context, &args[0])?))
+            .method("variable", move |args| {
+                let (name, text) = (
+                    args.string(0, "the variable's name")?.into(),
+                    Text::Computed(args.function(1, "the variable's value")?),
+                );
+                self.register(
+                    &variables,
+                    Entry {
+                        kind: Kind::Variable,
+                        name,
+                        order: 0.0,
+                        complete: false,
+                        text,
+                        realm: Some(Realm::current()),
+                    },
+                )
+            })
+            .method("assemble", |args| {
+                let asker = Asker::Given(args[0].clone().defined().unwrap_or_else(Value::object));
+                let assembling = self.assemble(asker, Instant::now() + self.cordis.config.call_timeout);
+                Value::promise(assembling, |assembly| Ok(Value::from_serde(&assembly)))
+            }))
+    }
+}
+
+impl Prompt {
+    pub fn new(cordis: &'static Cordis, tools: &'static Tools) -> Self {
+        Self { cordis, tools, entries: RefCell::default() }
+    }
+
+    /// Adds one of the host's own sections.
+    pub fn add_section(&self, name: &str, order: f64, text: &str) {
+        let entry = Entry {
+            kind: Kind::Section,
+            name: name.into(),
+            order,
+            complete: false,
+            text: Text::Fixed(text.into()),
+            realm: None,
+        };
+        self.entries.borrow_mut().insert((Kind::Section, name.into()), entry.into());
+    }
+
+    fn register(&'static self, fiber: &Rc<Fiber>, entry: Entry) -> JsResult<Value> {
+        let refuse = |why: &str| entry.kind.refusal(&entry.name, why);
+        let rules = self.cordis.config.rules();
+        entry.kind.check_name(&entry.name, rules).map_err(|why| refuse(&why))?;
+        let fixed = if let Text::Fixed(text) = &entry.text { &**text } else { "" };
+        rules.check_text(fixed).map_err(|why| refuse(&why))?;
+        let charge = fiber.owner.charge(fixed.len())?;
+        fiber.check_open()?;
+        let key = (entry.kind, entry.name.clone());
+        if self.entries.borrow().contains_key(&key) || (entry.kind == Kind::Section && &*entry.name == PERSONA) {
+            return Err(refuse("that name is taken"));
+        }
+
+        self.entries.borrow_mut().insert(key.clone(), entry.into());
+        let disposer = fiber.own(move || {
+            drop(charge);
+            self.entries.borrow_mut().shift_remove(&key);
+            self.cordis.announce("system-prompt/change");
+        });
+        self.cordis.announce("system-prompt/change");
+        Ok(disposer)
+    }
+}
+
+impl Entry {
+    fn read(kind: Kind, given: &Value) -> JsResult<Self> {
+        let name = given.get("name")?.as_string().unwrap_or_default();
+        let order = given.get("order")?.as_f64().filter(|order| order.is_finite());
+        let order = order.ok_or_else(|| kind.refusal(&name, "order must be a finite number, such as 200"))?;
+        let text = match given.get("text")? {
+            text if text.is_function() => Text::Computed(text),
+            text => Text::Fixed(
+                text.as_string().ok_or_else(|| kind.refusal(&name, "text must be a string or a function"))?.into(),
+            ),
+        };
+        let complete = kind == Kind::Section && given.get("complete")?.is_truthy();
+        Ok(Self { kind, name: name.into(), order, complete, text, realm: Some(Realm::current()) })
+    }
+}
+
+impl Kind {
+    fn describe(self, name: &str) -> String {
+        let noun = match self {
+            Self::Section => "section",
+            Self::Context => "context",
+            Self::Variable => "variable",
+        };
+        format!("the prompt {noun} {:?}", text::cut(name, 130))
+    }
+
+    fn refusal(self, name: &str, why: &str) -> Throw {
+        Throw::type_error(format!("{} is refused: {why}", self.describe(name)))
+    }
+
+    fn check_name(self, name: &str, rules: crate::firewall::Rules) -> Result<(), String> {
+        match self {
+            Self::Variable if text::is_lower_name(name, "_", 124) => rules.check_key(name),
+            Self::Variable => Err("its name must be a lower-case letter and up to 123 of those, digits or _".into()),
+            _ if text::is_name(name, "_./:-", 124) => rules.check_text(name),
+            _ => Err("its name must be 1 to 124 letters, digits or _ . / : -".into()),
+        }
+    }
+}

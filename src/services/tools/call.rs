@@ -1,0 +1,202 @@
+//! One call of a tool: `exec`, and the tool's own part of the pipeline.
+
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+    time::{Duration, Instant},
+};
+
+use super::{Body, Tool, ToolResult, Tools, definition::Hook, result::blocks};
+use crate::{
+    json::{self, Json, Raw},
+    sandbox::{AbortSource, Ambient, Cause, Fault, JsResult, Realm, Terms, Throw, Value},
+    services::sessions::Session,
+    tasks::Latch,
+};
+
+/// The host's own tools watch the deadline themselves, and may then need this long to roll a plugin back.
+const CLEAN_UP: Duration = Duration::from_secs(16);
+
+const MAX_DEFERRED_BYTES: usize = 4 << 20;
+
+#[derive(Clone)]
+pub struct ToolCall {
+    pub session: Rc<Session>,
+    pub name: Rc<str>,
+    pub call_id: Option<String>,
+    pub arguments: Raw,
+    pub deadline: Instant,
+    /// Set by a client that can withdraw a call.
+    pub cancelled: Option<Latch>,
+}
+
+pub(super) struct Execution {
+    pub tools: &'static Tools,
+    pub request: ToolCall,
+    pub tool: Option<Rc<Tool>>,
+    pub abort: AbortSource,
+    pub requests: Rc<Requests>,
+    call_id: String,
+    /// Each realm that takes part gets one `exec` of its own.
+    views: RefCell<Vec<(Realm, Value)>>,
+}
+
+/// What plugins have asked for through `exec`.
+#[derive(Default)]
+pub(super) struct Requests {
+    pub contexts: RefCell<Vec<Json>>,
+    context_bytes: Cell<usize>,
+    pub concludes_turn: Cell<bool>,
+}
+
+impl Execution {
+    pub fn new(tools: &'static Tools, mut request: ToolCall) -> Self {
+        let call_id = request.call_id.take().unwrap_or_else(|| {
+            tools.unnamed_calls.update(|count| count + 1);
+            format!("mobile-{}", tools.unnamed_calls.get())
+        });
+        let (abort, requests, views) = Default::default();
+        Self { tools, tool: tools.find(&request.name), request, abort, requests, call_id, views }
+    }
+
+    pub fn terms(&self) -> Terms {
+        let is_builtin = self.tool.as_ref().is_some_and(|tool| matches!(tool.body, Body::Builtin(_)));
+        Terms {
+            ambient: Ambient { initiator: Some(self.request.session.id.clone()), applying: None },
+            deadline: Some(self.request.deadline + if is_builtin { CLEAN_UP } else { Duration::ZERO }),
+        }
+    }
+
+    /// The current realm's `exec`.
+    pub fn view(&self) -> Value {
+        let realm = Realm::current();
+        if let Some((_, view)) = self.views.borrow().iter().find(|(other, _)| other.is(&realm)) {
+            return view.clone();
+        }
+        let (session, deferring, concluding) =
+            (self.request.session.clone(), self.requests.clone(), self.requests.clone());
+        let view = Value::object()
+            .with("name", &*self.request.name)
+            .with("arguments", Value::from_text(self.request.arguments.text(), true))
+            .with("callId", &*self.call_id)
+            .with("rootCallId", &*self.call_id)
+            .with("agent", Value::later(move || session.agent()))
+            .with("signal", self.abort.signal())
+            .method("deferContext", move |args| deferring.defer(args[0].to_json("the deferred message")?))
+            .method("concludeTurn", move |_| Ok(drop(concluding.concludes_turn.replace(true))))
+            .into_lazy();
+        self.views.borrow_mut().push((realm, view.clone()));
+        view
+    }
+
+    /// Validates the arguments, executes the tool and renders its value.
+    pub async fn execute(&self) -> ToolResult {
+        let name = &self.request.name;
+        let Some(tool) = &self.tool else { return self.unknown_tool() };
+        let mut arguments = self.request.arguments.to_json();
+        if let Body::Builtin(builtin) = &tool.body {
+            (builtin.prepare)(&mut arguments);
+        }
+        if let Err(violations) = tool.definition.parameters.validate(&arguments, "arguments") {
+            return ToolResult::coded(
+                "ToolArgsError",
+                "INVALID_ARGS",
+                format!("invalid arguments for {name}: {violations}"),
+            );
+        }
+        let (realm, functions) = match &tool.body {
+            Body::Builtin(builtin) => return (builtin.execute)(self.request.clone(), arguments).await,
+            Body::Plugin { realm, functions } => (realm, functions),
+        };
+
+        let mut terms = self.terms();
+        if let Some(timeout) = tool.definition.timeout {
+            terms.deadline = Some(self.request.deadline.min(Instant::now() + timeout));
+        }
+        let start = || {
+            let exec = self.view();
+            functions[Hook::Execute as usize].call(&functions[Hook::This as usize], &[exec.get("arguments")?, exec])
+        };
+        let outcome = realm.settle(&terms, start, |value| value.to_json("value")).await;
+        realm.owner().count_call("tool", name, outcome.as_ref().err());
+        outcome.map_or_else(|fault| self.failed(fault), |value| self.render(value))
+    }
+
+    /// Makes a success of `value`, if the tool's output schema and its `render` take it.
+    pub fn render(&self, value: Json) -> ToolResult {
+        let Some(tool) = &self.tool else { return self.unknown_tool() };
+        let Body::Plugin { realm, functions } = &tool.body else { return ToolResult::of(value) };
+        let invalid = |why: &str| {
+            let message = format!("the output of {} is invalid: {why}", self.request.name);
+            realm.owner().report("a tool failed", &message);
+            ToolResult::coded("ToolOutputError", "INVALID_TOOL_OUTPUT", message)
+        };
+        if let Some(Err(violations)) = tool.definition.output.as_ref().map(|schema| schema.validate(&value, "value")) {
+            return invalid(&violations);
+        }
+        let [render, meta] = [Hook::Render, Hook::PresentationMeta].map(|hook| &functions[hook as usize]);
+        if render.is_undefined() && meta.is_undefined() {
+            return ToolResult::of(value);
+        }
+        let rendered = realm.call(&self.terms(), || {
+            let arguments = [self.view().get("arguments")?, Value::frozen_from(&value)];
+            let run =
+                |hook: &Value, name| hook.is_function().then(|| hook.apply(&arguments)?.to_json(name)).transpose();
+            let content = run(render, "content")?.map(|content| blocks(content, "what render returns"));
+            Ok((content.transpose().map_err(Throw::type_error)?, run(meta, "meta")?))
+        });
+        match rendered {
+            Ok((Some(content), meta)) => ToolResult { value: Some(value), content, meta, ..ToolResult::default() },
+            Ok((None, meta)) => ToolResult { meta, ..ToolResult::of(value) },
+            Err(fault) if matches!(fault.cause, Cause::Threw | Cause::NotJson) => invalid(&fault.to_string()),
+            Err(fault) => self.failed(fault),
+        }
+    }
+
+    /// Lets the tool's `finalizeContent` have the last word.
+    pub fn finalize(&self, result: ToolResult) -> ToolResult {
+        let Some(Body::Plugin { realm, functions }) = self.tool.as_ref().map(|tool| &tool.body) else { return result };
+        let finalize = &functions[Hook::FinalizeContent as usize];
+        if finalize.is_undefined() {
+            return result;
+        }
+        let content = realm.call(&self.terms(), || {
+            let Some(content) = finalize.apply(&[self.view(), frozen(&result)])?.defined() else { return Ok(None) };
+            blocks(content.to_json("content")?, "what finalizeContent returns").map(Some).map_err(Throw::type_error)
+        });
+        match content {
+            Ok(Some(content)) => ToolResult { content, ..result },
+            Ok(None) => result,
+            Err(fault) => {
+                realm.owner().report("finalizeContent failed", &fault);
+                self.failed(fault)
+            }
+        }
+    }
+
+    pub fn failed(&self, fault: Fault) -> ToolResult {
+        if fault.cause == Cause::Timeout {
+            self.abort.time_out();
+        }
+        fault.into()
+    }
+
+    fn unknown_tool(&self) -> ToolResult {
+        ToolResult::coded("ToolNotFoundError", "UNKNOWN_TOOL", format!("there is no tool {:?}", self.request.name))
+    }
+}
+
+impl Requests {
+    fn defer(&self, message: Json) -> JsResult<()> {
+        self.context_bytes.update(|bytes| bytes + json::encoded_len(&message));
+        if self.context_bytes.get() > MAX_DEFERRED_BYTES {
+            return Err(Throw::range_error("the deferred messages of one call may take 4 MiB"));
+        }
+        self.contexts.borrow_mut().push(message);
+        Ok(())
+    }
+}
+
+pub(super) fn frozen(result: &ToolResult) -> Value {
+    Value::frozen_from(&json::to_json(result))
+}

@@ -1,0 +1,147 @@
+//! `harness.defineTool`: checks a definition, and refuses what would break the client.
+
+use std::{rc::Rc, time::Duration};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use super::property_map;
+use crate::{
+    app,
+    config::Config,
+    json::Json,
+    sandbox::{Charge, JsResult, Realm, Throw, Value},
+    schema::Schema,
+    text,
+};
+
+/// A schema takes about this many times its text in memory, once it is parsed and compiled.
+const MEMORY_PER_BYTE: usize = 32;
+
+/// What the model is told of a tool.
+#[derive(Serialize, JsonSchema)]
+pub struct ToolSchema {
+    pub name: Rc<str>,
+    pub description: String,
+    /// Kept as text, because every `contributions` repeats it.
+    pub parameters: Box<RawValue>,
+}
+
+pub(super) struct Definition {
+    pub schema: Rc<ToolSchema>,
+    pub parameters: Schema,
+    pub output: Option<Schema>,
+    pub timeout: Option<Duration>,
+    charge: Option<Charge>,
+}
+
+/// Where a tool object holds each of the definition's JavaScript values.
+#[derive(Clone, Copy)]
+pub(super) enum Hook {
+    This,
+    Execute,
+    Render,
+    PresentationMeta,
+    FinalizeContent,
+}
+
+impl Definition {
+    pub fn new(name: &str, description: &str, parameters: Schema) -> Self {
+        let schema = ToolSchema::new(name, description, &parameters.source).into();
+        Self { schema, parameters, output: None, timeout: None, charge: None }
+    }
+}
+
+impl ToolSchema {
+    pub fn new(name: &str, description: &str, parameters: &Json) -> Self {
+        let parameters = serde_json::value::to_raw_value(parameters).expect("JSON can be written");
+        Self { name: name.into(), description: description.into(), parameters }
+    }
+}
+
+pub(super) fn define(config: &Config, given: &Value) -> JsResult<Value> {
+    let mut faults = Vec::new();
+    let name = given.get("name")?.as_string().unwrap_or_default();
+    let description = given.get("description")?.as_string().unwrap_or_default();
+    let output = given.get("output")?;
+    if !output.is_nullish() && !output.is_object() {
+        faults.push("output must be an object".into());
+    }
+
+    let parameters = read_schema(&given.get("parameters")?, "parameters", property_map::parameters, &mut faults)?;
+    let output_schema = match output.get("schema")?.defined() {
+        Some(schema) => read_schema(&schema, "output.schema", property_map::output, &mut faults)?,
+        None => None,
+    };
+    faults.extend(admit(config, &name, &description, parameters.as_ref().map_or(&Json::Null, |schema| &schema.source)));
+
+    let mut hooks = vec![given.clone()];
+    for (holder, key) in
+        [(given, "execute"), (&output, "render"), (&output, "presentationMeta"), (given, "finalizeContent")]
+    {
+        let hook = holder.get(key)?;
+        if !hook.is_function() && (key == "execute" || !hook.is_undefined()) {
+            faults.push(format!("{key} must be a function"));
+        }
+        hooks.push(hook);
+    }
+    let timeout = given.get("timeoutMs")?.defined().map(|ms| ms.as_f64().filter(|ms| ms.is_finite() && *ms > 0.0));
+    if timeout == Some(None) {
+        faults.push("timeoutMs must be a positive number".into());
+    }
+
+    let Some(parameters) = parameters.filter(|_| faults.is_empty()) else {
+        return Err(Throw::type_error(format!(
+            "the tool {:?} is refused: {}",
+            text::cut(&name, 80),
+            faults.join("; ")
+        )));
+    };
+    let mut definition = Definition::new(&name, &description, parameters);
+    let text_bytes = definition.schema.parameters.get().len()
+        + output_schema.as_ref().map_or(0, |schema| crate::json::encoded_len(&schema.source));
+    definition.charge = Some(Realm::current().owner().charge(description.len() + text_bytes * MEMORY_PER_BYTE)?);
+    definition.output = output_schema;
+    definition.timeout = timeout.flatten().map(|ms| Duration::from_secs_f64((ms / 1000.0).min(1e9)));
+    let parameters = Value::from_text(definition.schema.parameters.get(), true);
+    let tool = Value::carrying(Rc::new(definition), hooks);
+    Ok(tool.with("name", name).with("description", description).with("parameters", parameters))
+}
+
+/// The reasons why the client could not take this tool.
+pub fn admit(config: &Config, name: &str, description: &str, parameters: &Json) -> Vec<String> {
+    let mut faults = Vec::new();
+    if !text::is_name(name, "_-", 64) {
+        faults.push("its name must be 1 to 64 letters, digits, _ or -".into());
+    }
+    if config.serves_app() && app::TOOL_NAMES.split(' ').any(|reserved| reserved == name) {
+        faults.push("the app has a tool of that name; choose another".into());
+    }
+    if description.trim().is_empty() {
+        faults.push("it needs a description".into());
+    }
+    let rules = config.rules();
+    let verdicts = [
+        ("name", rules.check_text(name)),
+        ("description", rules.check_text(description)),
+        ("parameters", rules.check(parameters)),
+    ];
+    faults.extend(verdicts.into_iter().filter_map(|(field, verdict)| Some(format!("{field}: {}", verdict.err()?))));
+    faults
+}
+
+fn read_schema(
+    given: &Value,
+    name: &str,
+    compile: fn(Json) -> Result<Json, String>,
+    faults: &mut Vec<String>,
+) -> JsResult<Option<Schema>> {
+    let source = match given.to_json(name) {
+        Ok(source) => compile(source),
+        Err(Throw::Host(error)) => Err(error.message),
+        Err(thrown) => return Err(thrown),
+    };
+    let schema = source.map_err(|fault| vec![fault]).and_then(|source| Schema::new(source, name));
+    Ok(schema.map_err(|found| faults.extend(found)).ok())
+}

@@ -1,0 +1,79 @@
+//! The short spelling of a schema, a map from names to nodes with `required: true`, compiled to JSON Schema.
+//!
+//! Whatever is malformed is passed through, for the schema check to name.
+
+use serde_json::json;
+
+use crate::json::{Json, Members};
+
+/// JSON Schema is passed on as written; anything else is a property map.
+pub fn parameters(given: Json) -> Result<Json, String> {
+    match given {
+        Json::Null => parameters(json!({})),
+        Json::Object(_) if given["type"] == "object" => Ok(compile(given, false)),
+        Json::Object(_) => Ok(compile(json!({ "type": "object", "properties": given }), true)),
+        _ => Err("parameters must be an object: a JSON Schema, or a map from names to schemas".into()),
+    }
+}
+
+/// The two spellings of an output differ only in what `compile` rewrites, which is not valid JSON Schema.
+pub fn output(mut given: Json) -> Result<Json, String> {
+    take_required_flag(&mut given);
+    Ok(compile(given, false))
+}
+
+/// Rewrites `type: 'json'` and `required: true`. `is_map` says that this is known to be the short spelling.
+fn compile(node: Json, is_map: bool) -> Json {
+    let Json::Object(mut keywords) = node else { return node };
+    if keywords.get("type").is_some_and(|kind| kind == "json") {
+        keywords.shift_remove("type");
+    }
+    let mut required = Vec::new();
+    if let Some(Json::Object(properties)) = keywords.get_mut("properties") {
+        for (name, property) in properties {
+            if take_required_flag(property) {
+                required.push(Json::from(name.as_str()));
+            }
+            *property = nested(property.take(), is_map);
+        }
+    }
+    add_required(&mut keywords, required);
+    for (keyword, rule) in &mut keywords {
+        match (keyword.as_str(), rule) {
+            ("items" | "additionalProperties", rule) => *rule = nested(rule.take(), is_map),
+            ("oneOf" | "anyOf" | "allOf", Json::Array(branches)) => {
+                branches.iter_mut().for_each(|branch| *branch = nested(branch.take(), is_map));
+            }
+            _ => {}
+        }
+    }
+    keywords.into()
+}
+
+/// In the short spelling, an object says whether it is open.
+fn nested(mut node: Json, is_map: bool) -> Json {
+    take_required_flag(&mut node);
+    if let Some(keywords) =
+        node.as_object_mut().filter(|keywords| is_map && keywords.get("type").is_some_and(|kind| kind == "object"))
+    {
+        keywords.entry("additionalProperties").or_insert(true.into());
+    }
+    compile(node, is_map)
+}
+
+fn take_required_flag(node: &mut Json) -> bool {
+    let flag = node.get("required").and_then(Json::as_bool);
+    if let Some(keywords) = node.as_object_mut().filter(|_| flag.is_some()) {
+        keywords.shift_remove("required");
+    }
+    flag == Some(true)
+}
+
+fn add_required(keywords: &mut Members, mut names: Vec<Json>) {
+    if !names.is_empty()
+        && let Json::Array(listed) = keywords.entry("required").or_insert(json!([]))
+    {
+        names.retain(|name| !listed.contains(name));
+        listed.extend(names);
+    }
+}

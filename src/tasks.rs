@@ -1,0 +1,148 @@
+//! The event loop: one thread, with tokio for descriptors and timers and a local executor for tasks.
+//!
+//! Tokio's own task set cannot be run "until nothing is ready", which the order of requests depends on. No thread ever
+//! idles here either: iSH ends a process in which any thread has waited on a futex for three minutes.
+
+use std::{
+    future::poll_fn,
+    io,
+    pin::{Pin, pin},
+    task::{Context, Poll, Waker},
+    time::{Duration, Instant},
+};
+
+use async_executor::LocalExecutor;
+use futures_lite::FutureExt;
+use tokio::sync::{Semaphore, SetOnce, oneshot};
+
+pub type LocalFuture<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
+
+/// Tasks that keep waking one another get this many turns before input is looked at again.
+const TURNS_PER_ROUND: usize = 1024;
+
+/// iSH ends a process that sits in epoll for 60 s without another system call.
+const HEARTBEAT: Duration = Duration::from_secs(15);
+
+/// Blocking jobs beyond this many wait their turn, on the event loop.
+static THREADS: Semaphore = Semaphore::const_new(16);
+
+thread_local! {
+    static EXECUTOR: &'static LocalExecutor<'static> = Box::leak(Box::default());
+}
+
+fn executor() -> &'static LocalExecutor<'static> {
+    EXECUTOR.with(|executor| *executor)
+}
+
+/// Runs `main`, and every task that is spawned meanwhile, until `main` ends.
+pub fn block_on<T>(main: impl Future<Output = T>) -> io::Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    spawn(async {
+        loop {
+            tokio::time::sleep(HEARTBEAT).await;
+            _ = std::os::unix::process::parent_id();
+        }
+    });
+    let run_tasks = async {
+        loop {
+            executor().tick().await;
+            if !run_ready() {
+                yield_to_io().await;
+            }
+        }
+    };
+    let outcome = runtime.block_on(tokio::task::coop::unconstrained(main.or(run_tasks)));
+    // The tasks that remain refer to the runtime, and the process is about to end.
+    std::mem::forget(runtime);
+    Ok(outcome)
+}
+
+pub fn spawn(task: impl Future<Output = ()> + 'static) {
+    executor().spawn(task).detach();
+}
+
+/// Runs `task` at once, up to its first wait, and the rest of it in the background.
+pub fn start(task: impl Future<Output = ()> + 'static) {
+    let mut task = Box::pin(task);
+    if task.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending() {
+        spawn(task);
+    }
+}
+
+/// Like [`start`], and gives a way to wait for the outcome. Dropping that does not cancel the task.
+pub fn start_shared<T: Clone + 'static>(task: impl Future<Output = T> + 'static) -> Latch<T> {
+    let latch = Latch::default();
+    let outcome = latch.clone();
+    start(async move { outcome.set(task.await) });
+    latch
+}
+
+/// Runs tasks until all of them wait for a timer or for I/O. Gives `false` if they were still busy after a round.
+pub fn run_ready() -> bool {
+    (0..TURNS_PER_ROUND).any(|_| !executor().try_tick())
+}
+
+/// Lets requests and timers that are due go first.
+pub async fn yield_to_io() {
+    tokio::task::yield_now().await;
+}
+
+/// The outcome of `work`, unless `interruption` comes first. Work that is ready wins.
+pub async fn unless<T>(interruption: impl Future, work: impl Future<Output = T>) -> Option<T> {
+    let (mut work, mut interruption) = (pin!(work), pin!(interruption));
+    poll_fn(|cx| match work.as_mut().poll(cx) {
+        Poll::Ready(outcome) => Poll::Ready(Some(outcome)),
+        Poll::Pending => interruption.as_mut().poll(cx).map(|_| None),
+    })
+    .await
+}
+
+/// The outcome of `work`, unless `deadline` comes first. Work that does not wait costs no timer.
+pub async fn before<T>(deadline: Instant, work: impl Future<Output = T>) -> Option<T> {
+    unless(async { tokio::time::sleep_until(deadline.into()).await }, work).await
+}
+
+/// Runs a blocking job on a thread that ends with it.
+pub async fn on_thread<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -> io::Result<T> {
+    let permit = THREADS.acquire().await.map_err(io::Error::other)?;
+    let (sender, receiver) = oneshot::channel();
+    std::thread::Builder::new().spawn(move || {
+        _ = sender.send(job());
+        drop(permit);
+    })?;
+    receiver.await.map_err(io::Error::other)
+}
+
+/// Something that happens once, which any number of tasks can wait for.
+pub struct Latch<T = ()>(std::rc::Rc<SetOnce<T>>);
+
+impl<T: Clone> Latch<T> {
+    /// Only the first value counts.
+    pub fn set(&self, value: T) {
+        _ = self.0.set(value);
+    }
+
+    pub fn get(&self) -> Option<&T> {
+        self.0.get()
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.0.initialized()
+    }
+
+    pub async fn wait(&self) -> T {
+        self.0.wait().await.clone()
+    }
+}
+
+impl<T> Default for Latch<T> {
+    fn default() -> Self {
+        Self(SetOnce::new().into())
+    }
+}
+
+impl<T> Clone for Latch<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}

@@ -1,0 +1,82 @@
+//! From a frame to a request, through the firewall.
+
+use std::time::Instant;
+
+use super::{
+    Code, RpcError,
+    frames::{Frame, MAX_FRAME_BYTES},
+};
+use crate::{
+    firewall,
+    json::{Document, Json, Kind, MAX_DEPTH, Raw},
+};
+
+pub struct Request {
+    pub id: Option<Json>,
+    pub method: String,
+    /// An object.
+    pub params: Raw,
+    pub deadline: Instant,
+}
+
+pub struct Refusal {
+    pub id: Json,
+    /// A well-formed request that has no id.
+    pub is_notification: bool,
+    pub error: RpcError,
+}
+
+pub fn open(frame: Frame, deadline: Instant) -> Result<Request, Refusal> {
+    let anonymous = |error| Refusal { id: Json::Null, is_notification: false, error };
+    let invalid = |message: &str| RpcError::new(Code::InvalidRequest, message);
+    let Frame::Line(line) = frame else {
+        return Err(anonymous(invalid(&format!("a frame may have at most {MAX_FRAME_BYTES} bytes"))));
+    };
+    let (root, hits) = Document::parse(line, firewall::scan)
+        .map_err(|error| anonymous(RpcError::new(Code::Parse, format!("the frame is not JSON: {error}"))))?;
+    if root.kind() != Kind::Object {
+        return Err(anonymous(invalid("a request is one JSON object")));
+    }
+
+    let (mut version, mut id, mut method, mut params) = (None, None, None, None);
+    for (key, value) in root.members() {
+        match &*key {
+            "jsonrpc" => version = Some(value),
+            "id" => id = Some(read_id(&value)),
+            "method" => method = value.as_str().map(String::from),
+            "params" => params = Some(value),
+            _ => {}
+        }
+    }
+    let id = id.map(|id| id.ok_or_else(|| anonymous(invalid("id must be a string or a number")))).transpose()?;
+    let refuse = |error, well_formed| Refusal {
+        id: id.clone().unwrap_or_default(),
+        is_notification: well_formed && id.is_none(),
+        error,
+    };
+
+    if version.as_ref().and_then(Raw::as_str).as_deref() != Some("2.0") {
+        return Err(refuse(invalid("jsonrpc must be \"2.0\""), false));
+    }
+    let method = method.ok_or_else(|| refuse(invalid("method must be a string"), false))?;
+    if root.document_depth() > MAX_DEPTH {
+        return Err(refuse(invalid(&format!("a request may nest at most {MAX_DEPTH} deep")), true));
+    }
+    if let Some(path) = params.as_ref().and_then(|params| firewall::locate(params, "params", &hits)) {
+        return Err(refuse(RpcError::credential(&path), true));
+    }
+    let params = params.unwrap_or_else(|| Document::trusted("{}".into()));
+    if params.kind() != Kind::Object {
+        return Err(refuse(RpcError::invalid_params("params must be an object"), true));
+    }
+    Ok(Request { id, method, params, deadline })
+}
+
+fn read_id(id: &Raw) -> Option<Json> {
+    match id.kind() {
+        Kind::String => Some(id.to_json()),
+        // Not through a double, so that a 64-bit id comes back as it was sent.
+        Kind::Number => id.text().parse().ok().map(Json::Number),
+        _ => None,
+    }
+}

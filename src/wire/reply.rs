@@ -1,0 +1,53 @@
+//! The way out: every reply is a line that the app can read and that holds no credential.
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use super::{Code, RpcError};
+use crate::{
+    firewall,
+    json::{Document, Json, MAX_DEPTH},
+    text,
+};
+
+/// The app ends the process at a longer line.
+pub const MAX_REPLY_BYTES: usize = 4 << 20;
+
+const MAX_MESSAGE_CHARACTERS: usize = 4000;
+
+/// A result, as JSON text.
+pub type Body = Box<RawValue>;
+
+pub fn body(result: &impl Serialize) -> Result<Body, RpcError> {
+    serde_json::value::to_raw_value(result).map_err(|error| RpcError::new(Code::Unsendable, error))
+}
+
+/// The reply's line, with its newline.
+pub fn encode(id: &Json, outcome: Result<Body, RpcError>) -> String {
+    let id = id.to_string();
+    let frame = |member: &str, value: &str| [r#"{"jsonrpc":"2.0","id":"#, &id, member, value, "}\n"].concat();
+    let framed = outcome.and_then(|result| {
+        let line = frame(r#","result":"#, result.get());
+        if line.len() - 1 > MAX_REPLY_BYTES { Err(RpcError::reply_too_large()) } else { screen(result).map(|()| line) }
+    });
+    framed.unwrap_or_else(|mut error| {
+        error.message = text::cut(&firewall::redact(&error.message), MAX_MESSAGE_CHARACTERS).into();
+        if let Some(Json::Object(data)) = error.data.as_deref_mut() {
+            for member in data.values_mut() {
+                if let Json::String(text) = member {
+                    *text = firewall::redact(text).into_owned();
+                }
+            }
+        }
+        frame(r#","error":"#, &crate::json::to_json(error).to_string())
+    })
+}
+
+fn screen(result: Body) -> Result<(), RpcError> {
+    let (result, hits) = Document::parse(Box::<str>::from(result).into(), firewall::scan)
+        .map_err(|error| RpcError::new(Code::Unsendable, error))?;
+    if result.document_depth() >= MAX_DEPTH {
+        return Err(RpcError::new(Code::Unsendable, "the reply would nest too deep").because("reply-too-deep"));
+    }
+    firewall::locate(&result, "result", &hits).map_or(Ok(()), |path| Err(RpcError::credential(&path)))
+}
