@@ -53,7 +53,7 @@ pub fn checkpoint_names() -> impl Iterator<Item = &'static str> {
     CHECKPOINTS.iter().flat_map(|checkpoint| checkpoint.names).copied()
 }
 
-/// The checkpoints' part of the plugin API, in the format of `model::api`.
+/// The checkpoints' part of the plugin API, in the format of [`crate::declaration`].
 pub fn declaration() -> String {
     let mut text = format!(
         "{TYPES}/** The app's checkpoints, each taken with `harness.handle(name, handler)`. */\ninterface Checkpoints {{\n"

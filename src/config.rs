@@ -18,6 +18,8 @@ pub struct Config {
     /// The folder of standing plugins.
     pub plugins: Option<PathBuf>,
     pub client: Client,
+/// Whether plugins' faults go to stderr as well as to their logs.
+pub echoes_faults: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -56,8 +58,5 @@ impl Config {
         Rules { app: self.serves_app() }
     }
 
-    /// How long a fiber's disposers are waited for.
-    pub fn dispose_timeout(&self) -> Duration {
-        self.call_timeout.min(Duration::from_secs(5))
-    }
+    
 }

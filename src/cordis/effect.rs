@@ -155,7 +155,7 @@ impl Disposers {
     pub fn dispose(self: &Rc<Self>) -> Latch {
         let this = self.clone();
         tasks::start_shared(async move {
-            let own_time = || Instant::now() + this.fiber.cordis.config.dispose_timeout();
+            let own_time = || Instant::now() + this.fiber.cordis.dispose_timeout.get();
             let deadline = this.fiber.closing.get().copied().unwrap_or_else(own_time);
             for disposer in this.list.take().into_iter().rev().take_while(|_| Instant::now() < deadline + OVERTIME) {
                 if let Err(fault) = this.realm.settle(&Terms::until(deadline), || disposer.apply(&[]), |_| Ok(())).await

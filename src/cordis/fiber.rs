@@ -8,7 +8,7 @@ use std::{
 };
 
 use super::{Cordis, Provided};
-use crate::{
+use crate::{quota::Quota,
     sandbox::{self, Activity, HostError, JsResult, Owner, Throw, Value},
     tasks::{self, Latch},
 };
@@ -33,7 +33,7 @@ pub struct Fiber {
     pub(super) closed: Latch,
     pub(super) provided: RefCell<Vec<Rc<Provided>>>,
     /// Shared by the fibers of a run.
-    pub(super) listed: Rc<Cell<usize>>,
+    pub(super) listed: Quota,
     effects: RefCell<BTreeMap<EffectId, Effect>>,
     next_id: Cell<u64>,
 }
@@ -48,7 +48,7 @@ struct Effect {
 struct Handle(Rc<Fiber>, EffectId);
 
 impl Fiber {
-    pub(super) fn new(cordis: &'static Cordis, owner: Rc<Owner>, listed: Rc<Cell<usize>>) -> Rc<Self> {
+    pub(super) fn new(cordis: &'static Cordis, owner: Rc<Owner>, listed: Quota) -> Rc<Self> {
         Rc::new(Self {
             cordis,
             owner,
@@ -148,7 +148,7 @@ impl Fiber {
     /// Starts undoing every effect, newest first. The latch is set when all are done, or their time is up.
     pub(super) fn unload(self: &Rc<Self>) -> Latch {
         if self.is_open() {
-            let deadline = Instant::now() + self.cordis.config.dispose_timeout();
+            let deadline = Instant::now() + self.cordis.dispose_timeout.get();
             self.closing.set(deadline);
             let pending = self.undo_all(|effect| !effect.adopted);
             let fiber = self.clone();

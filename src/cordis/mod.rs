@@ -12,7 +12,7 @@ mod listing;
 mod run;
 mod services;
 
-use std::cell::Cell;
+use std::{cell::Cell, time::Duration};
 
 pub use events::{Events, Listener};
 pub use facade::DECLARATION;
@@ -21,7 +21,9 @@ pub use listing::Listing;
 pub use run::Run;
 pub use services::{HostService, Provided, ServiceTable};
 
-use crate::config::Config;
+use crate::{config::Config, quota::Quota};
+
+const DISPOSE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// What all plugins share. There is one, for the life of the process.
 pub struct Cordis {
@@ -29,14 +31,17 @@ pub struct Cordis {
     pub services: ServiceTable,
     pub events: Events,
     revision: Cell<u64>,
-    /// Bytes of `contributions` that are spoken for.
-    listed: Cell<usize>,
+    /// How long a fiber's disposers are waited for.
+pub dispose_timeout: Cell<Duration>,
+/// The bytes of `contributions` that are still free.
+listed: Quota,
 }
 
 impl Cordis {
     pub fn new(config: Config) -> &'static Self {
         let (services, events) = Default::default();
-        Box::leak(Box::new(Self { config, services, events, revision: 0.into(), listed: 0.into() }))
+        let (dispose_timeout, listed) = (config.call_timeout.min(DISPOSE_TIMEOUT).into(), Quota::new(listing::HOST_BYTES));
+Box::leak(Box::new(Self { config, services, events, revision: 0.into(), dispose_timeout, listed }))
     }
 
     /// Rises whenever something that a client may have cached changes.

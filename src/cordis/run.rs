@@ -6,8 +6,8 @@ use std::{
     time::Instant,
 };
 
-use super::{Cordis, Fiber, Provided, effect::Disposers, facade, handlers::Handlers};
-use crate::{
+use super::{Cordis, Fiber, Provided, effect::Disposers, facade, handlers::Handlers, listing};
+use crate::{quota::Quota,
     sandbox::{Ambient, Args, Fault, JsResult, Owner, Realm, Terms, Throw, Value},
     tasks::{self, Latch},
     text,
@@ -48,7 +48,7 @@ impl Run {
             cordis,
             realm: Realm::new(owner.clone())?,
             handlers: Rc::default(),
-            lifetime: Fiber::new(cordis, owner, Rc::default()),
+            lifetime: Fiber::new(cordis, owner, Quota::new(listing::RUN_BYTES)),
             plugin: OnceCell::new(),
             wanted: false.into(),
             fiber: None.into(),

@@ -20,7 +20,7 @@ use crate::{
 pub trait HostService {
     fn key(&self) -> &'static str;
 
-    /// Its part of the plugin API, in the format of `model::api`. The first interface is the service's own.
+    /// Its part of the plugin API, in the format of [`crate::declaration`]. The first interface is the service's own.
     fn declaration(&self) -> &'static str;
 
     /// The object that one fiber sees. What is registered through it is an effect of that fiber.
@@ -31,7 +31,10 @@ pub trait HostService {
         Ok(())
     }
 
-    /// Whether it is on `ctx` without being injected.
+    /// What a run has registered here, each as its kind and its name.
+fn registered_by(&self, _run: &Run) -> Vec<(&'static str, String)> { Vec::new() }
+
+/// Whether it is on `ctx` without being injected.
     fn is_ambient(&self) -> bool {
         false
     }
@@ -48,6 +51,17 @@ pub struct Provided {
     pub value: Value,
     pub realm: Realm,
     fiber: Rc<Fiber>,
+}
+
+impl Provided {
+/// What a client can invoke. A service that is a function has the method `call`, which calls it.
+pub fn methods(&self) -> JsResult<Vec<(String, Value)>> {
+let mut methods = self.value.methods()?;
+if self.value.is_function() && !methods.iter().any(|(name, _)| name == "call") {
+methods.push(("call".into(), self.value.clone()));
+}
+Ok(methods)
+}
 }
 
 #[derive(Default)]

@@ -51,13 +51,13 @@ impl Owner {
     }
 
     pub fn log(&self, level: &'static str, text: &str) {
-        self.journal.record(&self.run_id, level, text);
+        self.journal.record(&self.run_id, level, text, false);
     }
 
     /// Logs that `what` failed.
     pub fn report(&self, what: &str, why: impl std::fmt::Display) {
         self.journal.errors.update(|count| count + 1);
-        self.log("error", &format!("{what}: {why}"));
+        self.journal.record(&self.run_id, "error", &format!("{what}: {why}"), true);
     }
 
     /// Counts a call of a handler, service, tool or command, and logs its fault.

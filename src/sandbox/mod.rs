@@ -31,7 +31,7 @@ mod value;
 pub use activity::{Activity, Ambient, Limits, Owner, Terms};
 pub use fault::{Cause, Fault, HostError, JsResult, Throw};
 pub use gate::in_one_turn;
-pub use globals::{AbortSource, Watch, abort_reason, aborted, dom_exception};
+pub use globals::{AbortSource, DECLARATION, Watch, abort_reason, aborted, dom_exception};
 pub use memory::Charge;
 pub use native::Args;
 pub use promise::Continuation;

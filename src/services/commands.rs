@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::sessions::Session;
 use crate::{
-    cordis::{Cordis, Fiber, HostService},
+    cordis::{Cordis, Fiber, HostService, Run},
     firewall, json,
     sandbox::{AbortSource, Cause, Fault, JsResult, Realm, Terms, Throw, Value},
     text,
@@ -108,9 +108,12 @@ impl HostService for Commands {
         "commands"
     }
 
-    fn declaration(&self) -> &'static str {
-        DECLARATION
-    }
+    fn declaration(&self) -> &'static str { DECLARATION }
+
+fn registered_by(&self, run: &Run) -> Vec<(&'static str, String)> {
+let commands = self.by_name.borrow();
+commands.iter().filter(|(_, command)| command.realm.is(&run.realm)).map(|(name, _)| ("command", name.clone())).collect()
+}
 
     fn object(&'static self, fiber: &Rc<Fiber>) -> JsResult<Value> {
         let fiber = fiber.clone();

@@ -1,11 +1,13 @@
 //! The globals that ordinary code reaches for. Each is built when a plugin first touches it.
 
 mod abort;
+mod declaration;
 mod encoding;
 mod intl;
 mod url;
 
 pub use abort::{AbortSource, Watch, abort_reason, aborted, dom_exception};
+pub use declaration::DECLARATION;
 
 use super::{Args, Glue, JsResult, Realm, Throw, Value};
 use crate::{firewall, text};

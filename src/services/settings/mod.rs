@@ -21,7 +21,7 @@ pub use store::{WriteError, Writer};
 pub use view::View;
 
 use crate::{
-    cordis::{Cordis, Fiber, HostService},
+    cordis::{Cordis, Fiber, HostService, Run},
     json::{Document, Raw},
     sandbox::{Args, HostError, JsResult, Strictness, Throw, Value},
     text,
@@ -85,9 +85,11 @@ impl HostService for Settings {
         "settings"
     }
 
-    fn declaration(&self) -> &'static str {
-        DECLARATION
-    }
+    fn declaration(&self) -> &'static str { DECLARATION }
+
+fn registered_by(&self, run: &Run) -> Vec<(&'static str, String)> {
+self.all().iter().filter(|namespace| namespace.realm.is(&run.realm)).map(|namespace| ("settings", namespace.name.to_string())).collect()
+}
 
     fn object(&'static self, fiber: &Rc<Fiber>) -> JsResult<Value> {
         let registrant = fiber.clone();

@@ -83,7 +83,7 @@ impl Execution {
             .with("agent", Value::later(move || session.agent()))
             .with("signal", self.abort.signal())
             .method("deferContext", move |args| deferring.defer(args[0].to_json("the deferred message")?))
-            .method("concludeTurn", move |_| Ok(drop(concluding.concludes_turn.replace(true))))
+            .method("concludeTurn", move |_| { concluding.concludes_turn.set(true); Ok(()) })
             .into_lazy();
         self.views.borrow_mut().push((realm, view.clone()));
         view
@@ -98,11 +98,7 @@ impl Execution {
             (builtin.prepare)(&mut arguments);
         }
         if let Err(violations) = tool.definition.parameters.validate(&arguments, "arguments") {
-            return ToolResult::coded(
-                "ToolArgsError",
-                "INVALID_ARGS",
-                format!("invalid arguments for {name}: {violations}"),
-            );
+            return ToolResult::invalid_arguments(name, &violations);
         }
         let (realm, functions) = match &tool.body {
             Body::Builtin(builtin) => return (builtin.execute)(self.request.clone(), arguments).await,

@@ -139,9 +139,12 @@ impl HostService for Tools {
         "tools"
     }
 
-    fn declaration(&self) -> &'static str {
-        DECLARATION
-    }
+    fn declaration(&self) -> &'static str { DECLARATION }
+
+fn registered_by(&self, run: &Run) -> Vec<(&'static str, String)> {
+let is_its = |tool: &Tool| matches!(&tool.body, Body::Plugin { realm, .. } if realm.is(&run.realm));
+self.by_name.borrow().iter().filter(|(_, tool)| is_its(tool)).map(|(name, _)| ("tool", name.to_string())).collect()
+}
 
     fn is_ambient(&self) -> bool {
         true

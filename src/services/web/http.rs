@@ -142,6 +142,7 @@ async fn exchange(stream: impl AsyncRead + AsyncWrite + Unpin + 'static, request
 }
 
 /// Mozilla's roots are compiled in, since the phone's guest may have none. `SSL_CERT_FILE` adds the operator's own.
+#[expect(deprecated, reason = "ring has no post-quantum key exchange, but the provider that does is a large C library")]
 fn connector() -> TlsConnector {
     let mut roots = RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.into() };
     let own = std::env::var_os("SSL_CERT_FILE").and_then(|path| CertificateDer::pem_file_iter(path).ok());

@@ -1,0 +1,98 @@
+//! The handlers and service methods that active runs offer at this moment.
+
+use std::{
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    rc::Rc,
+    time::{Duration, Instant},
+};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Runner, plugin::Active};
+use crate::{cordis::Provided, json, sandbox::Terms, text};
+
+/// Services' share of the reply to `contributions`, and the share of one of them.
+const MAX_BYTES: usize = 512 << 10;
+const MAX_SERVICE_BYTES: usize = 64 << 10;
+/// Listing the methods of a proxy runs plugin code, which has this long.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Directory {
+    handlers: Vec<HandlerEntry>,
+    services: Vec<ServiceEntry>,
+}
+
+#[derive(Hash, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct HandlerEntry {
+    plugin_id: Rc<str>,
+    plugin_run_id: Rc<str>,
+    method: Rc<str>,
+}
+
+#[derive(Hash, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct ServiceEntry {
+    plugin_id: Rc<str>,
+    plugin_run_id: Rc<str>,
+    name: Rc<str>,
+    methods: Vec<String>,
+}
+
+impl Runner {
+    /// Plugins can change their services' methods unseen, so it is here that a change raises the revision.
+    pub fn directory(&self, session: Option<&str>, deadline: Instant) -> Directory {
+        let mut plugins = self.plugins(session);
+        plugins.sort_by(|left, right| text::by_locale(&left.id, &right.id));
+        let (mut directory, mut room) = (Directory::default(), MAX_BYTES);
+        for active in plugins.iter().filter_map(|plugin| plugin.active()) {
+            let Directory { handlers, services } = self.offered_by(&active, &mut room, deadline);
+            let hash = || BuildHasherDefault::<DefaultHasher>::new().hash_one((&handlers, &services));
+            let listed = (!handlers.is_empty() || !services.is_empty()).then(hash);
+            if active.listed.replace(listed) != listed {
+                self.cordis.bump_revision();
+            }
+            directory.handlers.extend(handlers);
+            directory.services.extend(services);
+        }
+        directory
+    }
+
+    /// The names of a service's methods that a client can be told of, sorted.
+    pub fn method_names(&self, service: &Provided, deadline: Instant) -> Result<Vec<String>, String> {
+        let now = Some(Instant::now()).filter(|now| *now < deadline).ok_or("other services had used up the request's time")?;
+        let methods = service.realm.call(&Terms::until(now + PATIENCE), || service.methods()).map_err(|fault| fault.to_string())?;
+        let rules = self.cordis.config.rules();
+        let is_listed = |name: &String| name != "constructor" && (1..=128).contains(&text::utf16_len(name)) && rules.check_text(name).is_ok();
+        let mut names = Vec::from_iter(methods.into_iter().map(|(name, _)| name).filter(is_listed));
+        if json::encoded_len(&names) > MAX_SERVICE_BYTES {
+            return Err("the names of its methods take more than 64 KiB".into());
+        }
+        names.sort_by(|left, right| text::by_code_unit(left, right));
+        Ok(names)
+    }
+
+    fn offered_by(&self, active: &Active, room: &mut usize, deadline: Instant) -> Directory {
+        let owner = active.run.owner();
+        let ids = || (owner.journal.plugin_id.clone(), owner.run_id.clone());
+        let (mut handlers, mut services) = (active.run.handlers.names(), active.run.provides());
+        handlers.sort_by(|left, right| text::by_locale(left, right));
+        services.sort_by(|left, right| text::by_locale(&left.name, &right.name));
+        let handler = |method| {
+            let (plugin_id, plugin_run_id) = ids();
+            HandlerEntry { plugin_id, plugin_run_id, method }
+        };
+        let service = |service: Rc<Provided>| {
+            let leave_out = |why: &str| owner.report(&format!("the service {:?} is not listed", service.name), why);
+            let methods = self.method_names(&service, deadline).map_err(|why| leave_out(&why)).ok().filter(|names| !names.is_empty())?;
+            let (plugin_id, plugin_run_id) = ids();
+            let entry = ServiceEntry { plugin_id, plugin_run_id, name: service.name.clone(), methods };
+            let left = room.checked_sub(json::encoded_len(&entry) + 1);
+            *room = left.ok_or_else(|| leave_out("all services' method names together may take 512 KiB")).ok()?;
+            Some(entry)
+        };
+        Directory { handlers: handlers.into_iter().map(handler).collect(), services: services.into_iter().filter_map(service).collect() }
+    }
+}

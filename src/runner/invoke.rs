@@ -1,0 +1,128 @@
+//! Calling a run's handler, or a method of one of its services.
+
+use std::{rc::Rc, time::Instant};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Runner;
+use crate::{
+    app,
+    cordis::Run,
+    json::Raw,
+    sandbox::{Cause, Fault, JsResult, Strictness, Terms, Value},
+};
+
+pub struct Invocation<'a> {
+    /// `None` for a handler.
+    pub service: Option<&'a str>,
+    pub method: &'a str,
+    pub argument: &'a Raw,
+    pub deadline: Instant,
+}
+
+pub struct InvokeError {
+    pub code: InvokeCode,
+    pub fault: Fault,
+}
+
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum InvokeCode {
+    PluginNotRunning,
+    StaleRun,
+    ServiceNotActive,
+    ServiceNotFound,
+    MethodNotFound,
+    HandlerError,
+    ServiceError,
+    NonJsonResult,
+    CommandNotFound,
+    CommandError,
+    InvalidCommandResult,
+    Timeout,
+    OutOfMemory,
+}
+
+impl Runner {
+    /// The plugin's active run, if that is the one which the client has in mind.
+    pub fn find_run(&self, session: &str, plugin_id: &str, run_id: &str) -> Result<Rc<Run>, InvokeError> {
+        match self.find(session, plugin_id).ok().and_then(|plugin| plugin.active()) {
+            Some(active) if *active.attempt.run_id == *run_id => Ok(active.run.clone()),
+            Some(active) => {
+                let message = format!("the active run of plugin {plugin_id} is {}, not {run_id}", active.attempt.run_id);
+                Err(InvokeError::new(InvokeCode::StaleRun, &message))
+            }
+            None => Err(InvokeError::new(InvokeCode::PluginNotRunning, &format!("plugin {plugin_id} is not running"))),
+        }
+    }
+}
+
+impl Invocation<'_> {
+    /// The result, as JSON text.
+    pub async fn on(&self, run: &Run) -> Result<String, InvokeError> {
+        match self.service {
+            Some(service) => self.on_service(run, service).await,
+            None => self.on_handler(run).await,
+        }
+    }
+
+    async fn on_handler(&self, run: &Run) -> Result<String, InvokeError> {
+        let handler = run.handlers.get(self.method).ok_or_else(|| self.no_method(run, "handler"))?;
+        let start = || handler.apply(&[Value::from_raw(self.argument)]);
+        let finish = |result| encode(&result, Strictness::Handler, || app::is_deciding_handler(self.method));
+        let outcome = run.realm.settle(&Terms::until(self.deadline), start, finish).await;
+        run.owner().count_call("handler", self.method, outcome.as_ref().err());
+        outcome.map_err(|fault| InvokeError::of(fault, InvokeCode::HandlerError))
+    }
+
+    async fn on_service(&self, run: &Run, name: &str) -> Result<String, InvokeError> {
+        let id = &run.owner().journal.plugin_id;
+        if run.active_fiber().is_none() {
+            return Err(InvokeError::new(InvokeCode::ServiceNotActive, &format!("plugin {id} is waiting for a service")));
+        }
+        let service = run.provides().into_iter().find(|service| *service.name == *name);
+        let service = service.ok_or_else(|| InvokeError::new(InvokeCode::ServiceNotFound, &format!("plugin {id} provides no service {name:?}")))?;
+        let mut is_missing = false;
+        let start = || {
+            let method = service.methods()?.into_iter().find(|(method, _)| method == self.method);
+            is_missing = method.is_none();
+            method.map_or(Ok(Value::NULL), |(_, method)| method.call(&service.value, &[Value::from_raw(self.argument)]))
+        };
+        let finish = |result| encode(&result, Strictness::Service, || app::is_deciding_method(name, self.method));
+        let outcome = service.realm.settle(&Terms::until(self.deadline), start, finish).await;
+        if is_missing {
+            return Err(self.no_method(run, &format!("service {name:?} with the method")));
+        }
+        run.owner().count_call("service method", &format!("{name}.{}", self.method), outcome.as_ref().err());
+        outcome.map_err(|fault| {
+            let code = if fault.cause == Cause::NotJson { InvokeCode::NonJsonResult } else { InvokeCode::ServiceError };
+            InvokeError::of(Fault { stack: None, ..fault }, code)
+        })
+    }
+
+    fn no_method(&self, run: &Run, kind: &str) -> InvokeError {
+        InvokeError::new(InvokeCode::MethodNotFound, &format!("plugin {} has no {kind} {:?}", run.owner().journal.plugin_id, self.method))
+    }
+}
+
+/// To the app a `null` decision is a failure, so having nothing to say becomes `next`.
+fn encode(result: &Value, strictness: Strictness, decides: impl FnOnce() -> bool) -> JsResult<String> {
+    if result.is_undefined() && decides() { Ok(r#"{"kind":"next"}"#.into()) } else { result.to_json_text("result", strictness) }
+}
+
+impl InvokeError {
+    pub fn new(code: InvokeCode, message: &str) -> Self {
+        Self { code, fault: Fault::new(Cause::Threw, message) }
+    }
+
+    /// A limit that was passed has a code of its own, and any other fault has `code`.
+    pub fn of(fault: Fault, code: InvokeCode) -> Self {
+        let code = match fault.cause {
+            Cause::Timeout => InvokeCode::Timeout,
+            Cause::OutOfMemory => InvokeCode::OutOfMemory,
+            _ => code,
+        };
+        Self { code, fault }
+    }
+}

@@ -1,0 +1,111 @@
+//! The runner: every plugin's life, from its definition to its removal.
+//!
+//! A *plugin* belongs to a session or to a file and holds immutable *packages*, its versions. At most one *run* of
+//! one package is active at a time.
+
+mod define;
+mod directory;
+mod inventory;
+mod invoke;
+mod plugin;
+mod standing;
+mod start;
+mod stop;
+mod warnings;
+
+use std::{
+    cell::{Cell, OnceCell, RefCell},
+    rc::Rc,
+};
+
+pub use define::{DefineError, Definition, Home, MAX_SOURCE_UNITS, Receipt, Source, Subject};
+pub use directory::Directory;
+use indexmap::IndexMap;
+pub use inventory::{Entry, HalfStatus, PackageEntry, RunIds, Status};
+pub use invoke::{Invocation, InvokeCode, InvokeError};
+pub use plugin::{Mode, Package, Plugin};
+pub use start::{StartError, Started};
+
+use crate::{
+    app,
+    config::Config,
+    cordis::{self, Cordis},
+    declaration::Api,
+    sandbox,
+    services::{self, Services},
+    tasks::Latch,
+};
+
+const DECLARATION: &str = r#"
+/** The events that `ctx.on` can hear. */
+interface Events {
+  /** A run of any plugin has started, the listener's own included. */
+  'cordis/dynamic-package'(run: { pluginId: string; packageId: string; pluginRunId: string; name: string }): void
+  /** A run of any plugin has been stopped, and its effects undone. */
+  'cordis/dynamic-retract'(run: { pluginId: string; packageId: string; pluginRunId: string }): void
+}
+"#;
+
+const NO_CHECKPOINTS: &str = "/** This client has no checkpoints. */\ninterface Checkpoints {\n}";
+
+/// There is one, for the life of the process.
+pub struct Runner {
+    pub cordis: &'static Cordis,
+    pub services: Services,
+    plugins: RefCell<IndexMap<Rc<str>, Rc<Plugin>>>,
+    plugin_ids: Counter,
+    package_ids: Counter,
+    run_ids: Counter,
+    room: define::Room,
+    /// Set when the standing plugins have had their first start.
+    standing: OnceCell<Latch>,
+    api: OnceCell<Api>,
+}
+
+/// A plugin that does not exist, or is another session's.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("this session has no plugin {0:?}; definitions do not outlive the host's process")]
+pub struct Missing(String);
+
+#[derive(Default)]
+struct Counter(Cell<u64>);
+
+impl Runner {
+    pub fn new(config: Config) -> &'static Self {
+        let cordis = Cordis::new(config);
+        let (plugins, plugin_ids, package_ids, run_ids, room, standing, api) = Default::default();
+        let services = services::mount(cordis);
+        Box::leak(Box::new(Self { cordis, services, plugins, plugin_ids, package_ids, run_ids, room, standing, api }))
+    }
+
+    pub fn find(&self, session: &str, plugin_id: &str) -> Result<Rc<Plugin>, Missing> {
+        let plugin = self.plugins.borrow().get(plugin_id).filter(|plugin| plugin.is_seen_by(session)).cloned();
+        plugin.ok_or_else(|| Missing(crate::text::cut(plugin_id, 130).into()))
+    }
+
+    /// A session's plugins, or everybody's, in order of creation.
+    pub fn plugins(&self, session: Option<&str>) -> Vec<Rc<Plugin>> {
+        let plugins = self.plugins.borrow();
+        plugins.values().filter(|plugin| session.is_none_or(|session| plugin.is_seen_by(session))).cloned().collect()
+    }
+
+    /// All that plugins can use on this host.
+    pub fn api(&self) -> &Api {
+        self.api.get_or_init(|| {
+            let mut api = Api::default();
+            api.add(cordis::DECLARATION);
+            self.cordis.services.mounted().iter().for_each(|service| api.add(service.declaration()));
+            api.add(DECLARATION);
+            api.add(sandbox::DECLARATION);
+            api.add(&if self.cordis.config.serves_app() { app::declaration() } else { NO_CHECKPOINTS.into() });
+            api
+        })
+    }
+}
+
+impl Counter {
+    fn next(&self, prefix: &str) -> Rc<str> {
+        self.0.update(|count| count + 1);
+        format!("{prefix}-{}", self.0.get()).into()
+    }
+}

@@ -1,0 +1,89 @@
+//! Ending runs: at a client's wish, for a plugin's own fault, and at the host's exit.
+
+use std::rc::Rc;
+
+use super::{
+    Plugin, Runner,
+    plugin::{Active, Attempt, Outcome},
+};
+use crate::{sandbox::Value, services::process, tasks};
+
+impl Runner {
+    /// Ends the active run and cancels any start, at once. The future gives whether there was either, once they have
+    /// cleaned up.
+    pub fn stop(&'static self, plugin: &Rc<Plugin>) -> impl Future<Output = bool> + use<> {
+        let transition = plugin.state.borrow_mut().transition.take();
+        let was_running = transition.is_some() || plugin.active().is_some();
+        if let Some(transition) = transition {
+            transition.cancelled.set(());
+            plugin.state.borrow_mut().ending.push(transition.done);
+        }
+        if was_running {
+            plugin.state.borrow_mut().latest.iter_mut().for_each(|(_, outcome)| *outcome = Outcome::Stopped);
+            self.retire(plugin);
+            self.cordis.bump_revision();
+        }
+        let ended = plugin.ended();
+        async move {
+            ended.await;
+            was_running
+        }
+    }
+
+    /// Stops a session's plugin and forgets it. Gives whether it was running.
+    pub async fn undefine(&'static self, plugin: &Rc<Plugin>) -> Result<bool, String> {
+        plugin.check_editable()?;
+        Ok(self.forget(plugin).await)
+    }
+
+    /// Like [`stop`](Self::stop), for good.
+    pub fn forget(&'static self, plugin: &Rc<Plugin>) -> impl Future<Output = bool> + use<> {
+        self.plugins.borrow_mut().shift_remove(&plugin.id);
+        self.cordis.bump_revision();
+        self.stop(plugin)
+    }
+
+    /// Stops every plugin, newest first, and waits for what they have still to write.
+    pub async fn shut_down(&'static self) {
+        for stopping in Vec::from_iter(self.plugins(None).iter().rev().map(|plugin| self.stop(plugin))) {
+            stopping.await;
+        }
+        self.services.settings.flush().await;
+        process::kill_all();
+    }
+
+    /// Takes the active run out of service now, and cleans it up in the background.
+    pub(super) fn retire(&'static self, plugin: &Rc<Plugin>) {
+        let Some(active) = plugin.state.borrow_mut().active.take() else { return };
+        let retired = plugin.clone();
+        let ending = tasks::start_shared(async move {
+            active.run.end().await;
+            self.cordis.events.emit("cordis/dynamic-retract", || Ok(vec![active.attempt.view(&retired)]));
+        });
+        plugin.state.borrow_mut().ending.push(ending);
+    }
+
+    /// Watches for the sandbox's verdict on a run, for as long as that lasts.
+    pub(super) fn stop_if_condemned(&'static self, plugin: &Rc<Plugin>, active: &Active) {
+        let (plugin, attempt) = (plugin.clone(), active.attempt.clone());
+        let (owner, ending) = (active.run.owner().clone(), active.run.ending());
+        tasks::spawn(async move {
+            let Some(fault) = tasks::unless(ending, owner.verdict.wait()).await else { return };
+            owner.report("the host has stopped the plugin", &fault);
+            if plugin.active().is_some_and(|active| active.attempt.run_id == attempt.run_id) {
+                if plugin.state().transition.is_none() {
+                    plugin.state.borrow_mut().latest = Some((attempt, Outcome::Failed(fault)));
+                }
+                self.retire(&plugin);
+                self.cordis.bump_revision();
+            }
+        });
+    }
+}
+
+impl Attempt {
+    /// The ids, for an event.
+    pub(super) fn view(&self, plugin: &Plugin) -> Value {
+        Value::object().with("pluginId", &*plugin.id).with("packageId", &*self.package.id).with("pluginRunId", &*self.run_id)
+    }
+}

@@ -1,0 +1,61 @@
+//! Signs that a run, though it has started, is unlikely to do what its author meant.
+
+use super::{Runner, plugin::Active};
+use crate::{app, firewall, text};
+
+const MAX_WARNINGS: usize = 20;
+const MAX_NAMED_SERVICES: usize = 40;
+
+impl Runner {
+    pub(super) fn warnings(&self, active: &Active) -> Vec<String> {
+        let (run, source) = (&active.run, active.attempt.package.host.as_deref().unwrap_or_default());
+        let (missing, handlers) = (run.waiting_for(), run.handlers.names());
+        let has_effects = || run.lifetime.has_effects() || run.active_fiber().is_some_and(|fiber| fiber.has_effects());
+        if missing.is_empty() && handlers.is_empty() && !has_effects() {
+            return vec!["The plugin has registered nothing. A tool needs ctx.tools.register(harness.defineTool({…})) inside apply.".into()];
+        }
+        let events = self.cordis.events.heard_by(run.owner());
+        let waits = missing.iter().map(|service| self.about_waiting(service));
+        let deaf = events.iter().filter_map(|event| self.about_listener(event, source));
+        let unreached = handlers.iter().filter_map(|handler| self.about_handler(handler));
+        waits.chain(deaf).chain(unreached).take(MAX_WARNINGS).map(|warning| firewall::defuse(&warning)).collect()
+    }
+
+    fn about_waiting(&self, service: &str) -> String {
+        let table = &self.cordis.services;
+        let remedy = match table.grant_for(service) {
+            Some(grant) => format!("Only the host's operator can grant it, with --allow {}.", grant.name()),
+            None => {
+                let (mounted, provided) = (table.mounted(), table.all_visible());
+                let names = mounted.iter().map(|service| service.key()).chain(provided.iter().map(|service| &*service.name));
+                format!("The services that exist are {}.", Vec::from_iter(names.take(MAX_NAMED_SERVICES)).join(", "))
+            }
+        };
+        format!("apply has not run, because it waits for the service {service:?}. {remedy}")
+    }
+
+    fn about_listener(&self, event: &str, source: &str) -> Option<String> {
+        let fires = self.api().members("Events").iter().any(|known| known.name == event);
+        let is_checkpoint = self.cordis.config.serves_app() && app::checkpoint(event).is_some();
+        let quoted = |name: &&str| ['\'', '"', '`'].iter().any(|quote| source.contains(&format!("{quote}{name}{quote}")));
+        let remedy = format!("use harness.handle('{event}', …)");
+        match (fires, is_checkpoint) {
+            (false, false) => Some(format!("The event {:?} never fires here. Event.listEvents has those that do.", text::cut(event, 80))),
+            (false, true) => Some(format!("ctx.on never hears {event}, which is a checkpoint of the app; {remedy}.")),
+            (true, true) if app::is_deciding_handler(event) => app::TOOL_NAMES.split(' ').find(quoted).map(|tool| {
+                format!("ctx.on('{event}') hears only this host's tools, never the app's {tool}; for those, {remedy}.")
+            }),
+            (true, _) => None,
+        }
+    }
+
+    fn about_handler(&self, handler: &str) -> Option<String> {
+        if !self.cordis.config.serves_app() {
+            return Some(format!("Nothing invokes the handler {handler:?}: this client calls only tools."));
+        }
+        let folded = app::checkpoint(handler).is_none().then(|| handler.to_lowercase())?;
+        let is_near = |name: &&str| name.len().abs_diff(folded.len()) <= 1 && strsim::osa_distance(name, &folded) <= 1;
+        let meant = app::checkpoint_names().find(is_near)?;
+        Some(format!("The app never invokes the handler {handler:?}. Its checkpoint is spelt {meant:?}."))
+    }
+}
