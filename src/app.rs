@@ -21,15 +21,29 @@ pub struct Checkpoint {
     /// TypeScript, using the types of [`TYPES`].
     pub argument: &'static str,
     /// `None` for a checkpoint that only observes.
-    pub decision: Option<Decision>,
+    decision: Option<Decision>,
     /// The handler of an example, which a test runs.
     pub example: &'static str,
 }
 
-pub struct Decision {
+struct Decision {
     /// The replies besides `{kind: 'next'}`.
-    pub replies: &'static str,
-    pub on_failure: &'static str,
+    replies: &'static str,
+    on_failure: &'static str,
+}
+
+impl Checkpoint {
+    /// As a TypeScript type.
+    pub fn replies(&self) -> String {
+        self.decision.as_ref().map_or("unknown".into(), |decision| format!("Decision<{}>", decision.replies))
+    }
+
+    /// What the app does if the handler fails.
+    pub fn on_failure(&self) -> &'static str {
+        self.decision
+            .as_ref()
+            .map_or("nothing happens, and the reply is ignored anyway", |decision| decision.on_failure)
+    }
 }
 
 /// Whether the app expects a decision from this handler.
@@ -59,10 +73,7 @@ pub fn declaration() -> String {
         "{TYPES}/** The app's checkpoints, each taken with `harness.handle(name, handler)`. */\ninterface Checkpoints {{\n"
     );
     for checkpoint in CHECKPOINTS {
-        let (replies, failure) = match &checkpoint.decision {
-            Some(decision) => (format!("Decision<{}>", decision.replies), decision.on_failure),
-            None => ("unknown".into(), "nothing happens, and the reply is ignored anyway"),
-        };
+        let (replies, failure) = (checkpoint.replies(), checkpoint.on_failure());
         for name in checkpoint.names {
             _ = writeln!(text, "  /** {} If the handler fails, {failure}. */", checkpoint.description);
             _ = writeln!(text, "  '{name}'(args: {}): {replies}", checkpoint.argument);

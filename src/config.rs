@@ -18,8 +18,8 @@ pub struct Config {
     /// The folder of standing plugins.
     pub plugins: Option<PathBuf>,
     pub client: Client,
-/// Whether plugins' faults go to stderr as well as to their logs.
-pub echoes_faults: bool,
+    /// Whether plugins' faults go to stderr as well as to their logs.
+    pub echoes_faults: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -57,6 +57,4 @@ impl Config {
     pub fn rules(&self) -> Rules {
         Rules { app: self.serves_app() }
     }
-
-    
 }

@@ -34,6 +34,12 @@ pub struct Entry {
 }
 
 impl Api {
+    pub fn of(declaration: &str) -> Self {
+        let mut api = Self::default();
+        api.add(declaration);
+        api
+    }
+
     pub fn add(&mut self, declaration: &str) {
         let (mut comment, mut open) = ("", None);
         for line in declaration.lines().map(str::trim).filter(|line| !line.is_empty()) {
@@ -75,9 +81,10 @@ impl Api {
         self.item(interface).map_or(&[], |item| &item.members)
     }
 
-    /// The first interface of one module's declaration.
-    pub fn first_interface(&self, declaration: &str) -> Option<&Item> {
-        self.item(&Entry::new(declaration.lines().find(|line| line.starts_with("interface "))?, "").name)
+    /// A mounted service's own interface, which is the first of its declaration.
+    pub fn interface_of(&self, declaration: &str) -> &Item {
+        let head = declaration.lines().find(|line| line.starts_with("interface "));
+        head.and_then(|head| self.item(&Entry::new(head, "").name)).expect("every service declares an interface")
     }
 
     /// The types that `signatures` name, and those that they name in turn. Those in `leaves` are not looked into.
@@ -85,7 +92,8 @@ impl Api {
         let mut pending = std::collections::VecDeque::from_iter(signatures);
         let mut found = IndexMap::new();
         while let Some(signature) = pending.pop_front() {
-            let types = signature.split(|c: char| !c.is_alphanumeric()).filter(|word| word.starts_with(char::is_uppercase));
+            let types =
+                signature.split(|c: char| !c.is_alphanumeric()).filter(|word| word.starts_with(char::is_uppercase));
             for item in types.filter_map(|word| self.item(word)).filter(|item| item.kind != Kind::Global) {
                 if found.insert(&item.head.name, item).is_none() && !leaves.contains(&&*item.head.name) {
                     pending.extend([&item.head].into_iter().chain(&item.members).map(|entry| &*entry.signature));
@@ -124,7 +132,9 @@ impl Entry {
                 b'>' if list[..at].ends_with('=') => {}
                 b'(' | b'[' | b'{' | b'<' => depth += 1,
                 b',' | b')' if depth == 0 => {
-                    parameters.extend(list[start..at].split_once(": ").map(|(name, kind)| (name.trim_matches([' ', '.', '?']), kind)));
+                    parameters.extend(
+                        list[start..at].split_once(": ").map(|(name, kind)| (name.trim_matches([' ', '.', '?']), kind)),
+                    );
                     start = at + 1;
                     if byte == b')' {
                         break;

@@ -16,7 +16,8 @@ const KEPT_CHARACTERS: usize = 2000;
 
 pub struct Journal {
     pub plugin_id: Rc<str>,
-echoes_faults: bool,
+    /// The first faults, for a front end that shows them itself. Without it they go to stderr.
+    faults: Option<RefCell<Vec<String>>>,
     lines: RefCell<VecDeque<Line>>,
     pub calls: Cell<u64>,
     pub errors: Cell<u64>,
@@ -29,24 +30,37 @@ pub struct Line {
     pub level: &'static str,
     pub text: String,
     pub plugin_run_id: Rc<str>,
-/// The host wrote it, and not the plugin.
-#[serde(skip)]
-pub is_fault: bool,
 }
 
 impl Journal {
-    pub fn new(plugin_id: Rc<str>, echoes_faults: bool) -> Self { Self { plugin_id, echoes_faults, lines: RefCell::default(), calls: 0.into(), errors: 0.into(), cpu: Cell::default() }
+    pub fn new(plugin_id: Rc<str>, echoes_faults: bool) -> Self {
+        Self {
+            plugin_id,
+            faults: (!echoes_faults).then(RefCell::default),
+            lines: RefCell::default(),
+            calls: 0.into(),
+            errors: 0.into(),
+            cpu: Cell::default(),
+        }
     }
 
     /// Keeps a line, and copies it to stderr.
     pub fn record(&self, run_id: &Rc<str>, level: &'static str, text: &str, is_fault: bool) {
         let text = firewall::redact(text);
-        if self.echoes_faults || !is_fault { stderr::line(&format!("[cordis:{}] {text}", self.plugin_id)); }
+        match self.faults.as_ref().filter(|_| is_fault) {
+            Some(faults) if faults.borrow().len() == KEPT_LINES => {}
+            Some(faults) => faults.borrow_mut().push(text.to_string()),
+            None => stderr::line(&format!("[cordis:{}] {text}", self.plugin_id)),
+        }
         let mut lines = self.lines.borrow_mut();
         if lines.len() == KEPT_LINES {
             lines.pop_front();
         }
-        lines.push_back(Line { level, text: text::cut(&text, KEPT_CHARACTERS).into(), plugin_run_id: run_id.clone(), is_fault });
+        lines.push_back(Line { level, text: text::cut(&text, KEPT_CHARACTERS).into(), plugin_run_id: run_id.clone() });
+    }
+
+    pub fn faults(&self) -> Vec<String> {
+        self.faults.as_ref().map(|faults| faults.borrow().clone()).unwrap_or_default()
     }
 
     pub fn lines(&self) -> Vec<Line> {

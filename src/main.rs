@@ -1,11 +1,19 @@
-#![allow(dead_code, unused_imports)]
+//! `cordis-host` runs an AI agent's JavaScript plugins in QuickJS. `docs/architecture.md` is the map of this code.
+
 mod app;
+mod cli;
 mod config;
 mod cordis;
+mod declaration;
 mod files;
 mod firewall;
 mod journal;
 mod json;
+mod mcp;
+mod model;
+mod quota;
+mod rpc;
+mod runner;
 mod sandbox;
 mod schema;
 mod services;
@@ -14,4 +22,10 @@ mod tasks;
 mod text;
 mod wire;
 mod workspace;
-fn main() {}
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    // A stack of known size, without a second thread to leave idle.
+    stacker::grow(sandbox::THREAD_STACK_BYTES, cli::main)
+}

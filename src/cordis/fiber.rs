@@ -8,7 +8,8 @@ use std::{
 };
 
 use super::{Cordis, Provided};
-use crate::{quota::Quota,
+use crate::{
+    quota::Quota,
     sandbox::{self, Activity, HostError, JsResult, Owner, Throw, Value},
     tasks::{self, Latch},
 };

@@ -19,7 +19,8 @@ pub type Listing = [Share; 2];
 impl Fiber {
     pub fn list(&self, what: &str, entry: &(impl serde::Serialize + ?Sized)) -> JsResult<Listing> {
         let bytes = json::encoded_len(entry) + ENTRY_BYTES + self.owner.journal.plugin_id.len();
-        let full = |whose, room| Throw::range_error(format!("{what}: {whose} tools, commands and handlers may take {room}"));
+        let full =
+            |whose, room| Throw::range_error(format!("{what}: {whose} tools, commands and handlers may take {room}"));
         Ok([
             self.listed.take(bytes).ok_or_else(|| full("one plugin's", "512 KiB"))?,
             self.cordis.listed.take(bytes).ok_or_else(|| full("all plugins'", "2 MiB"))?,

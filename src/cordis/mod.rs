@@ -32,16 +32,17 @@ pub struct Cordis {
     pub events: Events,
     revision: Cell<u64>,
     /// How long a fiber's disposers are waited for.
-pub dispose_timeout: Cell<Duration>,
-/// The bytes of `contributions` that are still free.
-listed: Quota,
+    pub dispose_timeout: Cell<Duration>,
+    /// The bytes of `contributions` that are still free.
+    listed: Quota,
 }
 
 impl Cordis {
     pub fn new(config: Config) -> &'static Self {
         let (services, events) = Default::default();
-        let (dispose_timeout, listed) = (config.call_timeout.min(DISPOSE_TIMEOUT).into(), Quota::new(listing::HOST_BYTES));
-Box::leak(Box::new(Self { config, services, events, revision: 0.into(), dispose_timeout, listed }))
+        let (dispose_timeout, listed) =
+            (config.call_timeout.min(DISPOSE_TIMEOUT).into(), Quota::new(listing::HOST_BYTES));
+        Box::leak(Box::new(Self { config, services, events, revision: 0.into(), dispose_timeout, listed }))
     }
 
     /// Rises whenever something that a client may have cached changes.

@@ -7,7 +7,8 @@ use std::{
 };
 
 use super::{Cordis, Fiber, Provided, effect::Disposers, facade, handlers::Handlers, listing};
-use crate::{quota::Quota,
+use crate::{
+    quota::Quota,
     sandbox::{Ambient, Args, Fault, JsResult, Owner, Realm, Terms, Throw, Value},
     tasks::{self, Latch},
     text,

@@ -32,9 +32,11 @@ pub trait HostService {
     }
 
     /// What a run has registered here, each as its kind and its name.
-fn registered_by(&self, _run: &Run) -> Vec<(&'static str, String)> { Vec::new() }
+    fn registered_by(&self, _run: &Run) -> Vec<(&'static str, String)> {
+        Vec::new()
+    }
 
-/// Whether it is on `ctx` without being injected.
+    /// Whether it is on `ctx` without being injected.
     fn is_ambient(&self) -> bool {
         false
     }
@@ -54,14 +56,14 @@ pub struct Provided {
 }
 
 impl Provided {
-/// What a client can invoke. A service that is a function has the method `call`, which calls it.
-pub fn methods(&self) -> JsResult<Vec<(String, Value)>> {
-let mut methods = self.value.methods()?;
-if self.value.is_function() && !methods.iter().any(|(name, _)| name == "call") {
-methods.push(("call".into(), self.value.clone()));
-}
-Ok(methods)
-}
+    /// What a client can invoke. A service that is a function has the method `call`, which calls it.
+    pub fn methods(&self) -> JsResult<Vec<(String, Value)>> {
+        let mut methods = self.value.methods()?;
+        if self.value.is_function() && !methods.iter().any(|(name, _)| name == "call") {
+            methods.push(("call".into(), self.value.clone()));
+        }
+        Ok(methods)
+    }
 }
 
 #[derive(Default)]

@@ -89,7 +89,9 @@ impl Runner {
     /// A refused definition records nothing and takes no id.
     pub fn define(&self, definition: Definition) -> Result<Receipt, DefineError> {
         let Definition { session, plugin, name, purpose, host, client } = definition;
-        let filled = |field, text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or(format!("{field} is blank"));
+        let filled = |field, text: &str| {
+            Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or(format!("{field} is blank"))
+        };
         let (name, purpose) = (filled("name", name)?, filled("purpose", purpose)?);
         let (host, is_from_file) = match host {
             Some(Source::File(path)) => (Some(self.read_host_file(path)?), true),
@@ -101,7 +103,10 @@ impl Runner {
                 Subject::Existing { plugin_id } => format!("{}.js", text::cut(plugin_id, 130)),
                 Subject::New { .. } => field.into(),
             };
-            source.iter().try_for_each(|source| check_syntax(source, &file)).map_err(|why| format!("{field} has {why}"))?;
+            source
+                .iter()
+                .try_for_each(|source| check_syntax(source, &file))
+                .map_err(|why| format!("{field} has {why}"))?;
         }
         let draft = Draft { name, purpose, host, client: client.map(String::from), is_from_file, defect: None };
         let (plugin, room) = match plugin {
@@ -114,14 +119,21 @@ impl Runner {
                 let listing = self.room.for_plugin(session)?;
                 (self.add_plugin(self.free_id(prefix), Home::Session(session.into()), listing), room)
             }
-            Subject::Existing { plugin_id } => (self.find_editable(session, plugin_id)?, self.room.for_package(&draft)?),
+            Subject::Existing { plugin_id } => {
+                (self.find_editable(session, plugin_id)?, self.room.for_package(&draft)?)
+            }
         };
         let package = self.add_package(&plugin, draft, room);
         Ok(Receipt { plugin_id: plugin.id.clone(), package: package.entry() })
     }
 
     /// Adds a package to the plugin of a file, which is made if need be.
-    pub(super) fn define_standing(&self, id: &str, path: &Path, draft: Draft) -> Result<(Rc<Plugin>, Rc<Package>), String> {
+    pub(super) fn define_standing(
+        &self,
+        id: &str,
+        path: &Path,
+        draft: Draft,
+    ) -> Result<(Rc<Plugin>, Rc<Package>), String> {
         let (known, room) = (self.plugins.borrow().get(id).cloned(), self.room.for_package(&draft)?);
         let plugin = match known {
             Some(plugin) if plugin.file() == Some(path) => plugin,
@@ -157,14 +169,16 @@ impl Runner {
     fn add_package(&self, plugin: &Plugin, draft: Draft, room: [Share; 2]) -> Rc<Package> {
         let Draft { name, purpose, host, client, is_from_file, defect } = draft;
         let id = self.package_ids.next("pkg");
-        let package = Rc::new(Package { id: id.clone(), name, purpose, host, client, is_from_file, defect, _room: room });
+        let package =
+            Rc::new(Package { id: id.clone(), name, purpose, host, client, is_from_file, defect, _room: room });
         plugin.state.borrow_mut().packages.insert(id, package.clone());
         self.cordis.bump_revision();
         package
     }
 
     fn read_host_file(&self, path: &str) -> Result<String, DefineError> {
-        let refuse = |why: &dyn std::fmt::Display| format!("code.hostFile {:?} cannot be used: {why}", text::cut(path, 200));
+        let refuse =
+            |why: &dyn std::fmt::Display| format!("code.hostFile {:?} cannot be used: {why}", text::cut(path, 200));
         let real = Frame::of(&self.cordis.config.workspace).and_then(|frame| frame.confine(path.as_ref()));
         let real = real.map_err(|why| refuse(&why))?.ok_or_else(|| refuse(&"it lies outside the workspace"))?;
         if real.extension().is_none_or(|extension| extension != "js") {
@@ -172,6 +186,12 @@ impl Runner {
         }
         let source = read_source(&real).map_err(|why| refuse(&why))?;
         if firewall::refuses_text(&source) { Err(DefineError::Credential) } else { Ok(source) }
+    }
+}
+
+impl<'a> Source<'a> {
+    pub fn either(host: Option<&'a str>, host_file: Option<&'a str>) -> Result<Self, &'static str> {
+        host.map(Self::Text).xor(host_file.map(Self::File)).ok_or("code needs exactly one of host and hostFile")
     }
 }
 
@@ -197,7 +217,11 @@ pub(super) fn read_source(path: &Path) -> Result<String, String> {
 pub(super) fn check_syntax(source: &str, file: &str) -> Result<(), String> {
     sandbox::check_syntax(source).map_err(|sandbox::SyntaxError { message, line, excerpt }| {
         let is_module_syntax = ["import ", "export "].iter().any(|keyword| excerpt.starts_with(keyword));
-        let hint = if is_module_syntax { "\nA source is the body of a function, not a module: end it with `return { apply(ctx) { … } }`." } else { "" };
+        let hint = if is_module_syntax {
+            "\nA source is the body of a function, not a module: end it with `return { apply(ctx) { … } }`."
+        } else {
+            ""
+        };
         format!("a syntax error at {file}:{line}: {message}\n    {excerpt}{hint}")
     })
 }
@@ -214,7 +238,8 @@ impl Room {
     }
 
     fn full() -> String {
-        "the host is full: all definitions may have 64 MiB of source, and 2.5 MiB in the inventory; undefine some".into()
+        "the host is full: all definitions may have 64 MiB of source, and 2.5 MiB in the inventory; undefine some"
+            .into()
     }
 }
 

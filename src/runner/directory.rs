@@ -62,10 +62,17 @@ impl Runner {
 
     /// The names of a service's methods that a client can be told of, sorted.
     pub fn method_names(&self, service: &Provided, deadline: Instant) -> Result<Vec<String>, String> {
-        let now = Some(Instant::now()).filter(|now| *now < deadline).ok_or("other services had used up the request's time")?;
-        let methods = service.realm.call(&Terms::until(now + PATIENCE), || service.methods()).map_err(|fault| fault.to_string())?;
+        let now = Some(Instant::now())
+            .filter(|now| *now < deadline)
+            .ok_or("other services had used up the request's time")?;
+        let methods = service
+            .realm
+            .call(&Terms::until(now + PATIENCE), || service.methods())
+            .map_err(|fault| fault.to_string())?;
         let rules = self.cordis.config.rules();
-        let is_listed = |name: &String| name != "constructor" && (1..=128).contains(&text::utf16_len(name)) && rules.check_text(name).is_ok();
+        let is_listed = |name: &String| {
+            name != "constructor" && (1..=128).contains(&text::utf16_len(name)) && rules.check_text(name).is_ok()
+        };
         let mut names = Vec::from_iter(methods.into_iter().map(|(name, _)| name).filter(is_listed));
         if json::encoded_len(&names) > MAX_SERVICE_BYTES {
             return Err("the names of its methods take more than 64 KiB".into());
@@ -86,13 +93,20 @@ impl Runner {
         };
         let service = |service: Rc<Provided>| {
             let leave_out = |why: &str| owner.report(&format!("the service {:?} is not listed", service.name), why);
-            let methods = self.method_names(&service, deadline).map_err(|why| leave_out(&why)).ok().filter(|names| !names.is_empty())?;
+            let methods = self
+                .method_names(&service, deadline)
+                .map_err(|why| leave_out(&why))
+                .ok()
+                .filter(|names| !names.is_empty())?;
             let (plugin_id, plugin_run_id) = ids();
             let entry = ServiceEntry { plugin_id, plugin_run_id, name: service.name.clone(), methods };
             let left = room.checked_sub(json::encoded_len(&entry) + 1);
             *room = left.ok_or_else(|| leave_out("all services' method names together may take 512 KiB")).ok()?;
             Some(entry)
         };
-        Directory { handlers: handlers.into_iter().map(handler).collect(), services: services.into_iter().filter_map(service).collect() }
+        Directory {
+            handlers: handlers.into_iter().map(handler).collect(),
+            services: services.into_iter().filter_map(service).collect(),
+        }
     }
 }

@@ -126,12 +126,24 @@ impl Plugin {
     fn latest_run(&self, attempt: &Attempt, outcome: &Outcome) -> LatestRun {
         let (host, error) = match outcome {
             Outcome::Starting => (Status::Pending.into(), None),
-            Outcome::Started => (HalfStatus::started(self.active().map(|active| active.run.waiting_for()).unwrap_or_default()), None),
+            Outcome::Started => {
+                (HalfStatus::started(self.active().map(|active| active.run.waiting_for()).unwrap_or_default()), None)
+            }
             Outcome::Stopped => (Status::Stopped.into(), None),
             Outcome::Failed(fault) => {
-                let (message, stack) = (text::cut(&fault.message, MAX_MESSAGE_CHARACTERS).into_owned(), fault.stack.clone());
+                let (message, stack) =
+                    (text::cut(&fault.message, MAX_MESSAGE_CHARACTERS).into_owned(), fault.stack.clone());
                 let host = HalfStatus { error: Some(message.clone()), ..Status::Failed.into() };
-                (host, Some(LoadError { phase: "host-load", message, stack, plugin_id: self.id.clone(), ids: attempt.ids() }))
+                (
+                    host,
+                    Some(LoadError {
+                        phase: "host-load",
+                        message,
+                        stack,
+                        plugin_id: self.id.clone(),
+                        ids: attempt.ids(),
+                    }),
+                )
             }
         };
         let status = if host.status == Status::Pending { Status::StartingHost } else { host.status };
@@ -167,7 +179,11 @@ impl LatestRun {
 
 impl HalfStatus {
     pub fn started(waiting_for: Vec<String>) -> Self {
-        Self { status: if waiting_for.is_empty() { Status::Running } else { Status::Waiting }, waiting_for, error: None }
+        Self {
+            status: if waiting_for.is_empty() { Status::Running } else { Status::Waiting },
+            waiting_for,
+            error: None,
+        }
     }
 }
 

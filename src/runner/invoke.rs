@@ -11,6 +11,7 @@ use crate::{
     cordis::Run,
     json::Raw,
     sandbox::{Cause, Fault, JsResult, Strictness, Terms, Value},
+    services::commands::CommandError,
 };
 
 pub struct Invocation<'a> {
@@ -50,7 +51,8 @@ impl Runner {
         match self.find(session, plugin_id).ok().and_then(|plugin| plugin.active()) {
             Some(active) if *active.attempt.run_id == *run_id => Ok(active.run.clone()),
             Some(active) => {
-                let message = format!("the active run of plugin {plugin_id} is {}, not {run_id}", active.attempt.run_id);
+                let message =
+                    format!("the active run of plugin {plugin_id} is {}, not {run_id}", active.attempt.run_id);
                 Err(InvokeError::new(InvokeCode::StaleRun, &message))
             }
             None => Err(InvokeError::new(InvokeCode::PluginNotRunning, &format!("plugin {plugin_id} is not running"))),
@@ -79,10 +81,15 @@ impl Invocation<'_> {
     async fn on_service(&self, run: &Run, name: &str) -> Result<String, InvokeError> {
         let id = &run.owner().journal.plugin_id;
         if run.active_fiber().is_none() {
-            return Err(InvokeError::new(InvokeCode::ServiceNotActive, &format!("plugin {id} is waiting for a service")));
+            return Err(InvokeError::new(
+                InvokeCode::ServiceNotActive,
+                &format!("plugin {id} is waiting for a service"),
+            ));
         }
         let service = run.provides().into_iter().find(|service| *service.name == *name);
-        let service = service.ok_or_else(|| InvokeError::new(InvokeCode::ServiceNotFound, &format!("plugin {id} provides no service {name:?}")))?;
+        let service = service.ok_or_else(|| {
+            InvokeError::new(InvokeCode::ServiceNotFound, &format!("plugin {id} provides no service {name:?}"))
+        })?;
         let mut is_missing = false;
         let start = || {
             let method = service.methods()?.into_iter().find(|(method, _)| method == self.method);
@@ -102,22 +109,40 @@ impl Invocation<'_> {
     }
 
     fn no_method(&self, run: &Run, kind: &str) -> InvokeError {
-        InvokeError::new(InvokeCode::MethodNotFound, &format!("plugin {} has no {kind} {:?}", run.owner().journal.plugin_id, self.method))
+        InvokeError::new(
+            InvokeCode::MethodNotFound,
+            &format!("plugin {} has no {kind} {:?}", run.owner().journal.plugin_id, self.method),
+        )
     }
 }
 
 /// To the app a `null` decision is a failure, so having nothing to say becomes `next`.
 fn encode(result: &Value, strictness: Strictness, decides: impl FnOnce() -> bool) -> JsResult<String> {
-    if result.is_undefined() && decides() { Ok(r#"{"kind":"next"}"#.into()) } else { result.to_json_text("result", strictness) }
+    if result.is_undefined() && decides() {
+        Ok(r#"{"kind":"next"}"#.into())
+    } else {
+        result.to_json_text("result", strictness)
+    }
 }
 
 impl InvokeError {
-    pub fn new(code: InvokeCode, message: &str) -> Self {
+    fn new(code: InvokeCode, message: &str) -> Self {
         Self { code, fault: Fault::new(Cause::Threw, message) }
     }
 
+    pub fn of_command(name: &str, error: CommandError) -> Self {
+        match error {
+            CommandError::NotFound => Self::new(InvokeCode::CommandNotFound, &format!("there is no command {name:?}")),
+            CommandError::InvalidResult => Self::new(
+                InvokeCode::InvalidCommandResult,
+                &format!("the command {name} must return a string or {{kind, text}}"),
+            ),
+            CommandError::Failed(fault) => Self::of(Fault { stack: None, ..fault }, InvokeCode::CommandError),
+        }
+    }
+
     /// A limit that was passed has a code of its own, and any other fault has `code`.
-    pub fn of(fault: Fault, code: InvokeCode) -> Self {
+    fn of(fault: Fault, code: InvokeCode) -> Self {
         let code = match fault.cause {
             Cause::Timeout => InvokeCode::Timeout,
             Cause::OutOfMemory => InvokeCode::OutOfMemory,

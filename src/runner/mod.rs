@@ -23,7 +23,7 @@ pub use directory::Directory;
 use indexmap::IndexMap;
 pub use inventory::{Entry, HalfStatus, PackageEntry, RunIds, Status};
 pub use invoke::{Invocation, InvokeCode, InvokeError};
-pub use plugin::{Mode, Package, Plugin};
+pub use plugin::{Active, Mode, Package, Plugin};
 pub use start::{StartError, Started};
 
 use crate::{
@@ -92,8 +92,7 @@ impl Runner {
     /// All that plugins can use on this host.
     pub fn api(&self) -> &Api {
         self.api.get_or_init(|| {
-            let mut api = Api::default();
-            api.add(cordis::DECLARATION);
+            let mut api = Api::of(cordis::DECLARATION);
             self.cordis.services.mounted().iter().for_each(|service| api.add(service.declaration()));
             api.add(DECLARATION);
             api.add(sandbox::DECLARATION);

@@ -74,9 +74,9 @@ pub struct Active {
 #[derive(Clone, Default)]
 pub(super) struct Transition {
     /// The plugin has been stopped, so nothing is to be left running.
- pub cancelled: Latch,
-/// A newer version is waiting, so this one fails and is rolled back.
- pub abandoned: Latch,
+    pub cancelled: Latch,
+    /// A newer version is waiting, so this one fails and is rolled back.
+    pub abandoned: Latch,
     pub done: Latch,
 }
 
@@ -87,6 +87,15 @@ pub enum Mode {
     Run,
     /// A change to another package, which is rolled back if it fails.
     Update,
+}
+
+impl Active {
+    /// All the services that it provides, sorted.
+    pub fn service_names(&self) -> Vec<Rc<str>> {
+        let mut names = Vec::from_iter(self.run.provides().iter().map(|service| service.name.clone()));
+        names.sort_by(|left, right| crate::text::by_code_unit(left, right));
+        names
+    }
 }
 
 impl Plugin {

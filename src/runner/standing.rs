@@ -61,10 +61,14 @@ impl Runner {
     fn follow(&'static self, known: &mut Folder, folder: Folder) -> Vec<Loading> {
         let previous = std::mem::replace(known, folder);
         let Ok(files) = known.as_ref().map_err(stderr::notice) else { return Vec::new() };
-        for plugin in self.plugins(None).iter().filter(|plugin| plugin.file().is_some_and(|path| !files.contains_key(path))) {
+        for plugin in
+            self.plugins(None).iter().filter(|plugin| plugin.file().is_some_and(|path| !files.contains_key(path)))
+        {
             drop(self.forget(plugin));
         }
-        let changed = files.iter().filter(|(path, source)| previous.as_ref().ok().and_then(|files| files.get(*path)) != Some(source));
+        let changed = files
+            .iter()
+            .filter(|(path, source)| previous.as_ref().ok().and_then(|files| files.get(*path)) != Some(source));
         let load = |(path, source): (&PathBuf, &Result<_, _>)| {
             let loaded = self.load_source(path, source.clone());
             Some(loaded.map_err(|why| stderr::notice(format_args!("{} is not run: {why}", path.display()))).ok()?.1)
@@ -72,26 +76,42 @@ impl Runner {
         changed.filter_map(load).collect()
     }
 
-    fn load_source(&'static self, path: &Path, source: Result<String, String>) -> Result<(Rc<Plugin>, Loading), String> {
+    fn load_source(
+        &'static self,
+        path: &Path,
+        source: Result<String, String>,
+    ) -> Result<(Rc<Plugin>, Loading), String> {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         let (id, purpose) = (format!("file-{name}"), format!("The standing plugin in {name}.js."));
         if text::utf16_len(&id) > 128 || name.contains(char::is_control) {
             return Err("its name is too long for a plugin id, or has a control character".into());
         }
-        [&id, &purpose].iter().try_for_each(|text| self.cordis.config.rules().check_text(text)).map_err(|why| format!("its name is refused: {why}"))?;
+        [&id, &purpose]
+            .iter()
+            .try_for_each(|text| self.cordis.config.rules().check_text(text))
+            .map_err(|why| format!("its name is refused: {why}"))?;
         let source = source.map_err(|why| format!("{} cannot be read: {why}", path.display())).and_then(|source| {
             if crate::firewall::refuses_text(&source) { Err(DefineError::Credential.to_string()) } else { Ok(source) }
         });
-        let defect = source.as_ref().map_or_else(|why| Some(why.clone()), |source| define::check_syntax(source, &format!("{id}.js")).err());
+        let defect = source
+            .as_ref()
+            .map_or_else(|why| Some(why.clone()), |source| define::check_syntax(source, &format!("{id}.js")).err());
         let defect = defect.map(|why| Fault::new(Cause::Threw, &why));
-        let draft = Draft { name: name.into(), purpose, host: Some(source.unwrap_or_default()), client: None, is_from_file: true, defect };
+        let draft = Draft {
+            name: name.into(),
+            purpose,
+            host: Some(source.unwrap_or_default()),
+            client: None,
+            is_from_file: true,
+            defect,
+        };
         let (plugin, package) = self.define_standing(&id, path, draft)?;
         let updated = plugin.clone();
         let loading = tasks::start_shared(async move {
             self.supersede_start(&updated).await;
             let is_newest = updated.state().packages.last().is_some_and(|(newest, _)| *newest == package.id);
-let is_known = self.plugins.borrow().get(&updated.id).is_some_and(|known| Rc::ptr_eq(known, &updated));
-if !is_newest || !is_known {
+            let is_known = self.plugins.borrow().get(&updated.id).is_some_and(|known| Rc::ptr_eq(known, &updated));
+            if !is_newest || !is_known {
                 return Err(StartError::Cancelled(updated.id.clone()));
             }
             // The file is the record of its history, so only the version to roll back to is kept.
@@ -113,13 +133,15 @@ if !is_newest || !is_known {
 
 /// A folder that does not exist has no files. Those that begin with a dot are editors' scratch files.
 fn read_folder(folder: &Path) -> Folder {
-    let unreadable = |why: &dyn std::fmt::Display| format!("the plugins in {} are not followed: {why}", folder.display());
+    let unreadable =
+        |why: &dyn std::fmt::Display| format!("the plugins in {} are not followed: {why}", folder.display());
     let entries = match fs::read_dir(folder) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(BTreeMap::new()),
         entries => entries.map_err(|why| unreadable(&why))?,
     };
     let is_plugin = |name: &[u8]| name.ends_with(b".js") && !name.starts_with(b".");
-    let paths = entries.flatten().filter(|entry| is_plugin(entry.file_name().as_encoded_bytes())).map(|entry| entry.path());
+    let paths =
+        entries.flatten().filter(|entry| is_plugin(entry.file_name().as_encoded_bytes())).map(|entry| entry.path());
     match Vec::from_iter(paths.filter(|path| !path.is_dir()).take(MAX_FILES + 1)) {
         paths if paths.len() > MAX_FILES => Err(unreadable(&format_args!("there are more than {MAX_FILES}"))),
         paths => Ok(paths.into_iter().map(|path| (path.clone(), define::read_source(&path))).collect()),

@@ -48,7 +48,8 @@ pub enum StartError {
 struct Start {
     runner: &'static Runner,
     plugin: Rc<Plugin>,
-    attempt: Attempt, transition: Transition,
+    attempt: Attempt,
+    transition: Transition,
     deadline: Instant,
 }
 
@@ -62,7 +63,8 @@ impl Runner {
         deadline: Instant,
     ) -> Result<Started, StartError> {
         let mode = check(&plugin, &package, mode)?;
-        let (attempt, transition) = (Attempt { run_id: self.run_ids.next("run"), package, mode }, Transition::default());
+        let (attempt, transition) =
+            (Attempt { run_id: self.run_ids.next("run"), package, mode }, Transition::default());
         {
             let state = &mut *plugin.state.borrow_mut();
             state.next = Some(attempt.package.clone());
@@ -87,9 +89,9 @@ fn check(plugin: &Plugin, package: &Package, mode: Option<Mode>) -> Result<Mode,
     let (state, id) = (plugin.state(), &plugin.id);
     let other = state.current.as_ref().filter(|current| current.id != package.id);
     match (mode, other) {
-        (Some(Mode::Update), None) => {
-            Err(StartError::InvalidMode(format!("plugin {id} has no other current package to update; use mode \"run\"")))
-        }
+        (Some(Mode::Update), None) => Err(StartError::InvalidMode(format!(
+            "plugin {id} has no other current package to update; use mode \"run\""
+        ))),
         (Some(Mode::Run), Some(other)) => Err(StartError::InvalidMode(format!(
             "the current package of plugin {id} is {}; use mode \"update\" to change to {}",
             other.id, package.id
@@ -110,7 +112,10 @@ impl Start {
         let owner = Owner::new(self.attempt.run_id.clone(), self.plugin.journal.clone(), limits);
         let (old, mut is_old_unloaded) = (self.plugin.active(), false);
         let outcome = match Run::new(self.runner.cordis, owner.clone()) {
-            Ok(run) => match self.guarded(&owner, self.load(&run, old.as_deref(), &mut is_old_unloaded).or(self.abandoned())).await {
+            Ok(run) => match self
+                .guarded(&owner, self.load(&run, old.as_deref(), &mut is_old_unloaded).or(self.abandoned()))
+                .await
+            {
                 Some(Ok(())) => return Ok(self.commit(run).await),
                 failure => {
                     run.end().await;
@@ -123,9 +128,14 @@ impl Start {
         if let Some(old) = old.filter(|old| is_old_unloaded && self.is_active(old)) {
             self.roll_back(&old).await;
         }
-        let fault = outcome.filter(|_| !self.transition.cancelled.is_set()).ok_or_else(|| StartError::Cancelled(self.plugin.id.clone()))?;
+        let fault = outcome
+            .filter(|_| !self.transition.cancelled.is_set())
+            .ok_or_else(|| StartError::Cancelled(self.plugin.id.clone()))?;
         self.conclude(Outcome::Failed(fault.clone()));
-        Err(StartError::Failed { fault, rolled_back: (self.attempt.mode == Mode::Update).then(|| self.plugin.active().is_some()) })
+        Err(StartError::Failed {
+            fault,
+            rolled_back: (self.attempt.mode == Mode::Update).then(|| self.plugin.active().is_some()),
+        })
     }
 
     /// The old run serves while the new source is evaluated, and its handlers until the commit.
@@ -143,11 +153,11 @@ impl Start {
     }
 
     async fn abandoned(&self) -> Result<(), Fault> {
-self.transition.abandoned.wait().await;
-Err(Fault::new(Cause::Threw, "its file was edited again while it was starting"))
-}
+        self.transition.abandoned.wait().await;
+        Err(Fault::new(Cause::Threw, "its file was edited again while it was starting"))
+    }
 
-/// `None` if the start is cancelled. Work of the run that nobody waits for can fail it too.
+    /// `None` if the start is cancelled. Work of the run that nobody waits for can fail it too.
     async fn guarded(&self, owner: &Owner, work: impl Future<Output = Result<(), Fault>>) -> Option<Result<(), Fault>> {
         let cancelled = async {
             self.transition.cancelled.wait().await;

@@ -84,6 +84,9 @@ impl Runner {
 impl Attempt {
     /// The ids, for an event.
     pub(super) fn view(&self, plugin: &Plugin) -> Value {
-        Value::object().with("pluginId", &*plugin.id).with("packageId", &*self.package.id).with("pluginRunId", &*self.run_id)
+        Value::object()
+            .with("pluginId", &*plugin.id)
+            .with("packageId", &*self.package.id)
+            .with("pluginRunId", &*self.run_id)
     }
 }

@@ -7,7 +7,7 @@ const MAX_WARNINGS: usize = 20;
 const MAX_NAMED_SERVICES: usize = 40;
 
 impl Runner {
-    pub(super) fn warnings(&self, active: &Active) -> Vec<String> {
+    pub fn warnings(&self, active: &Active) -> Vec<String> {
         let (run, source) = (&active.run, active.attempt.package.host.as_deref().unwrap_or_default());
         let (missing, handlers) = (run.waiting_for(), run.handlers.names());
         let has_effects = || run.lifetime.has_effects() || run.active_fiber().is_some_and(|fiber| fiber.has_effects());
@@ -27,7 +27,8 @@ impl Runner {
             Some(grant) => format!("Only the host's operator can grant it, with --allow {}.", grant.name()),
             None => {
                 let (mounted, provided) = (table.mounted(), table.all_visible());
-                let names = mounted.iter().map(|service| service.key()).chain(provided.iter().map(|service| &*service.name));
+                let names =
+                    mounted.iter().map(|service| service.key()).chain(provided.iter().map(|service| &*service.name));
                 format!("The services that exist are {}.", Vec::from_iter(names.take(MAX_NAMED_SERVICES)).join(", "))
             }
         };
@@ -37,10 +38,14 @@ impl Runner {
     fn about_listener(&self, event: &str, source: &str) -> Option<String> {
         let fires = self.api().members("Events").iter().any(|known| known.name == event);
         let is_checkpoint = self.cordis.config.serves_app() && app::checkpoint(event).is_some();
-        let quoted = |name: &&str| ['\'', '"', '`'].iter().any(|quote| source.contains(&format!("{quote}{name}{quote}")));
+        let quoted =
+            |name: &&str| ['\'', '"', '`'].iter().any(|quote| source.contains(&format!("{quote}{name}{quote}")));
         let remedy = format!("use harness.handle('{event}', …)");
         match (fires, is_checkpoint) {
-            (false, false) => Some(format!("The event {:?} never fires here. Event.listEvents has those that do.", text::cut(event, 80))),
+            (false, false) => Some(format!(
+                "The event {:?} never fires here. Event.listEvents has those that do.",
+                text::cut(event, 80)
+            )),
             (false, true) => Some(format!("ctx.on never hears {event}, which is a checkpoint of the app; {remedy}.")),
             (true, true) if app::is_deciding_handler(event) => app::TOOL_NAMES.split(' ').find(quoted).map(|tool| {
                 format!("ctx.on('{event}') hears only this host's tools, never the app's {tool}; for those, {remedy}.")

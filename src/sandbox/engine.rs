@@ -9,8 +9,10 @@ use rquickjs_sys as q;
 
 use super::{clock, gate, jobs, lazy, memory, native, realm, value::Value};
 
-/// Enough for more than 5,000 nested calls. `main` runs on a stack that is larger still.
-const STACK_BYTES: q::size_t = 12 << 20;
+/// Enough for more than 5,000 nested calls.
+const SCRIPT_STACK_BYTES: q::size_t = 12 << 20;
+/// The stack that the engine's thread must have: that of scripts, and room for the host's frames above and below.
+pub const THREAD_STACK_BYTES: usize = 32 << 20;
 
 pub(super) struct Engine {
     pub runtime: *mut q::JSRuntime,
@@ -54,6 +56,11 @@ pub(super) fn cx() -> *mut q::JSContext {
     engine().context.get()
 }
 
+pub fn engine_version() -> &'static str {
+    // SAFETY: the engine returns a string literal.
+    unsafe { std::ffi::CStr::from_ptr(q::JS_GetVersion()) }.to_str().unwrap_or_default()
+}
+
 #[cold]
 fn start() -> &'static Engine {
     let heap: &'static memory::Heap = Box::leak(Box::default());
@@ -61,7 +68,7 @@ fn start() -> &'static Engine {
     let (runtime, private, classes) = unsafe {
         let runtime = q::JS_NewRuntime2(&memory::FUNCTIONS, ptr::from_ref(heap).cast_mut().cast());
         assert!(!runtime.is_null(), "no memory for the JavaScript engine");
-        q::JS_SetMaxStackSize(runtime, STACK_BYTES);
+        q::JS_SetMaxStackSize(runtime, SCRIPT_STACK_BYTES);
         q::JS_SetInterruptHandler(runtime, Some(gate::poll), ptr::null_mut());
         q::JS_SetHostPromiseRejectionTracker(runtime, Some(jobs::track_rejection), ptr::null_mut());
         let register = |definition: q::JSClassDef| {
@@ -102,7 +109,7 @@ impl Engine {
     /// thenables and async generators swallow its error.
     pub fn set_halted(&self, halted: bool) {
         // SAFETY: this only stores two numbers, so it is sound within the allocator and a signal handler too.
-        unsafe { q::JS_SetMaxStackSize(self.runtime, if halted { 1 } else { STACK_BYTES }) };
+        unsafe { q::JS_SetMaxStackSize(self.runtime, if halted { 1 } else { SCRIPT_STACK_BYTES }) };
     }
 
     pub fn collect_cycles(&self) {

@@ -29,6 +29,7 @@ mod to_json;
 mod value;
 
 pub use activity::{Activity, Ambient, Limits, Owner, Terms};
+pub use engine::{THREAD_STACK_BYTES, engine_version};
 pub use fault::{Cause, Fault, HostError, JsResult, Throw};
 pub use gate::in_one_turn;
 pub use globals::{AbortSource, DECLARATION, Watch, abort_reason, aborted, dom_exception};

@@ -108,12 +108,18 @@ impl HostService for Commands {
         "commands"
     }
 
-    fn declaration(&self) -> &'static str { DECLARATION }
+    fn declaration(&self) -> &'static str {
+        DECLARATION
+    }
 
-fn registered_by(&self, run: &Run) -> Vec<(&'static str, String)> {
-let commands = self.by_name.borrow();
-commands.iter().filter(|(_, command)| command.realm.is(&run.realm)).map(|(name, _)| ("command", name.clone())).collect()
-}
+    fn registered_by(&self, run: &Run) -> Vec<(&'static str, String)> {
+        let commands = self.by_name.borrow();
+        commands
+            .iter()
+            .filter(|(_, command)| command.realm.is(&run.realm))
+            .map(|(name, _)| ("command", name.clone()))
+            .collect()
+    }
 
     fn object(&'static self, fiber: &Rc<Fiber>) -> JsResult<Value> {
         let fiber = fiber.clone();

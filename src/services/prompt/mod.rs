@@ -79,12 +79,14 @@ impl HostService for Prompt {
         "systemPrompt"
     }
 
-    fn declaration(&self) -> &'static str { DECLARATION }
+    fn declaration(&self) -> &'static str {
+        DECLARATION
+    }
 
-fn registered_by(&self, run: &Run) -> Vec<(&'static str, String)> {
-let is_its = |entry: &&Rc<Entry>| entry.realm.as_ref().is_some_and(|realm| realm.is(&run.realm));
-self.entries.borrow().values().filter(is_its).map(|entry| (entry.kind.noun(), entry.name.to_string())).collect()
-}
+    fn registered_by(&self, run: &Run) -> Vec<(&'static str, String)> {
+        let is_its = |entry: &&Rc<Entry>| entry.realm.as_ref().is_some_and(|realm| realm.is(&run.realm));
+        self.entries.borrow().values().filter(is_its).map(|entry| (entry.kind.noun(), entry.name.to_string())).collect()
+    }
 
     fn object(&'static self, fiber: &Rc<Fiber>) -> JsResult<Value> {
         let [sections, contexts, variables] = [(); 3].map(|()| fiber.clone());
@@ -175,9 +177,17 @@ impl Entry {
 }
 
 impl Kind {
-    fn noun(self) -> &'static str { match self { Self::Section => "section", Self::Context => "context", Self::Variable => "variable" } }
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Section => "section",
+            Self::Context => "context",
+            Self::Variable => "variable",
+        }
+    }
 
-fn describe(self, name: &str) -> String { format!("the prompt {} {:?}", self.noun(), text::cut(name, 130)) }
+    fn describe(self, name: &str) -> String {
+        format!("the prompt {} {:?}", self.noun(), text::cut(name, 130))
+    }
 
     fn refusal(self, name: &str, why: &str) -> Throw {
         Throw::type_error(format!("{} is refused: {why}", self.describe(name)))

@@ -61,13 +61,31 @@ pub(super) fn leave_out(author: Option<&Rc<Owner>>, kind: Kind, name: &str, why:
     }
 }
 
-/// The app has no escape for `{{…}}`, and throws at any that it cannot fill. A `{{` that is never closed is text.
+impl Assembly {
+    /// One of its texts, with the values of the variables in place of their names.
+    pub fn fill_in(&self, mut text: &str) -> String {
+        let mut filled = String::new();
+        while let Some((before, name, rest)) = next_placeholder(text) {
+            filled.extend([before, self.variables.get(name).and_then(Option::as_deref).unwrap_or_default()]);
+            text = rest;
+        }
+        filled + text
+    }
+}
+
+/// The app has no escape for `{{…}}`, and throws at any that it cannot fill.
 fn check_placeholders(mut text: &str, has_value: impl Fn(&str) -> bool) -> Result<(), String> {
-    while let Some((name, rest)) = text.split_once("{{").and_then(|(_, opened)| opened.split_once("}}")) {
+    while let Some((_, name, rest)) = next_placeholder(text) {
         if !has_value(name) {
             return Err(format!("{{{{{}}}}} is not a variable with a value", crate::text::cut(name, 80)));
         }
         text = rest;
     }
     Ok(())
+}
+
+/// What comes before it, its name, and what follows. A `{{` that is never closed is text.
+fn next_placeholder(text: &str) -> Option<(&str, &str, &str)> {
+    let (before, opened) = text.split_once("{{")?;
+    opened.split_once("}}").map(|(name, rest)| (before, name, rest))
 }

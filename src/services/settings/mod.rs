@@ -85,11 +85,17 @@ impl HostService for Settings {
         "settings"
     }
 
-    fn declaration(&self) -> &'static str { DECLARATION }
+    fn declaration(&self) -> &'static str {
+        DECLARATION
+    }
 
-fn registered_by(&self, run: &Run) -> Vec<(&'static str, String)> {
-self.all().iter().filter(|namespace| namespace.realm.is(&run.realm)).map(|namespace| ("settings", namespace.name.to_string())).collect()
-}
+    fn registered_by(&self, run: &Run) -> Vec<(&'static str, String)> {
+        self.all()
+            .iter()
+            .filter(|namespace| namespace.realm.is(&run.realm))
+            .map(|namespace| ("settings", namespace.name.to_string()))
+            .collect()
+    }
 
     fn object(&'static self, fiber: &Rc<Fiber>) -> JsResult<Value> {
         let registrant = fiber.clone();

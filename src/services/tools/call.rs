@@ -83,7 +83,10 @@ impl Execution {
             .with("agent", Value::later(move || session.agent()))
             .with("signal", self.abort.signal())
             .method("deferContext", move |args| deferring.defer(args[0].to_json("the deferred message")?))
-            .method("concludeTurn", move |_| { concluding.concludes_turn.set(true); Ok(()) })
+            .method("concludeTurn", move |_| {
+                concluding.concludes_turn.set(true);
+                Ok(())
+            })
             .into_lazy();
         self.views.borrow_mut().push((realm, view.clone()));
         view

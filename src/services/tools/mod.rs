@@ -139,12 +139,19 @@ impl HostService for Tools {
         "tools"
     }
 
-    fn declaration(&self) -> &'static str { DECLARATION }
+    fn declaration(&self) -> &'static str {
+        DECLARATION
+    }
 
-fn registered_by(&self, run: &Run) -> Vec<(&'static str, String)> {
-let is_its = |tool: &Tool| matches!(&tool.body, Body::Plugin { realm, .. } if realm.is(&run.realm));
-self.by_name.borrow().iter().filter(|(_, tool)| is_its(tool)).map(|(name, _)| ("tool", name.to_string())).collect()
-}
+    fn registered_by(&self, run: &Run) -> Vec<(&'static str, String)> {
+        let is_its = |tool: &Tool| matches!(&tool.body, Body::Plugin { realm, .. } if realm.is(&run.realm));
+        self.by_name
+            .borrow()
+            .iter()
+            .filter(|(_, tool)| is_its(tool))
+            .map(|(name, _)| ("tool", name.to_string()))
+            .collect()
+    }
 
     fn is_ambient(&self) -> bool {
         true
@@ -188,6 +195,10 @@ impl Tools {
     /// In order of registration.
     pub fn schemas(&self) -> Vec<Rc<ToolSchema>> {
         self.by_name.borrow().values().map(|tool| tool.definition.schema.clone()).collect()
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.by_name.borrow().contains_key(name)
     }
 
     fn find(&self, name: &str) -> Option<Rc<Tool>> {

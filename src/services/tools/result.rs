@@ -62,10 +62,10 @@ impl ToolResult {
     }
 
     pub fn invalid_arguments(tool: &str, violations: &str) -> Self {
-Self::coded("ToolArgsError", "INVALID_ARGS", format!("invalid arguments for {tool}: {violations}"))
-}
+        Self::coded("ToolArgsError", "INVALID_ARGS", format!("invalid arguments for {tool}: {violations}"))
+    }
 
-pub(super) fn coded(name: &str, code: &str, message: String) -> Self {
+    pub(super) fn coded(name: &str, code: &str, message: String) -> Self {
         ToolError { message, stack: None, info: Some(ErrorInfo { name: name.into(), code: code.into() }) }.into()
     }
 }

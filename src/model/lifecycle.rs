@@ -1,0 +1,194 @@
+//! `cordis_define`, `cordis_run`, `cordis_stop` and `cordis_undefine`.
+
+use std::rc::Rc;
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Attempt, Caller, Offer, defused, failure};
+use crate::{
+    json::{self, Json},
+    runner::{Definition, HalfStatus, Mode, Plugin, Source, StartError, Started, Status, Subject},
+    services::tools::{ToolError, ToolResult},
+};
+
+#[derive(Deserialize)]
+pub struct DefineArguments {
+    plugin: PluginChoice,
+    name: String,
+    purpose: String,
+    code: Halves,
+    #[serde(default)]
+    run: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase", rename_all_fields = "camelCase", deny_unknown_fields)]
+enum PluginChoice {
+    New { id_prefix: String },
+    Existing { plugin_id: String },
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Halves {
+    host: Option<String>,
+    host_file: Option<String>,
+    client: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RunArguments {
+    plugin_id: String,
+    package_id: String,
+    mode: Option<Mode>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PluginArguments {
+    plugin_id: String,
+}
+
+/// `plugin` is one flat object, since several providers refuse `oneOf`.
+pub fn define_offer() -> Offer {
+    let text = |description| json!({ "type": "string", "description": description });
+    Offer {
+        name: "cordis_define",
+        description: "Record a new plugin, or a new version of one. With run: true, also start it.",
+        parameters: json!({ "type": "object", "required": ["plugin", "name", "purpose", "code"], "properties": {
+            "plugin": { "type": "object", "required": ["kind"], "properties": {
+                "kind": { "type": "string", "enum": ["new", "existing"] },
+                "idPrefix": text("Only with new: 3 to 6 letters a-z."),
+                "pluginId": text("Only with existing."),
+            } },
+            "name": text("A short title."),
+            "purpose": text("One sentence for the user."),
+            "code": { "type": "object", "properties": {
+                "host": text("The source: the body of an async function that returns the plugin."),
+                "hostFile": text("Instead of host: the path of a .js file in the workspace."),
+            } },
+            "run": { "type": "boolean" },
+        } }),
+    }
+}
+
+pub fn run_offer() -> Offer {
+    Offer {
+        name: "cordis_run",
+        description: "Start or restart a package, or switch to it. If a switch fails, the old version keeps running.",
+        parameters: json!({ "type": "object", "required": ["pluginId", "packageId"], "properties": {
+            "pluginId": { "type": "string" },
+            "packageId": { "type": "string" },
+            "mode": { "type": "string", "enum": ["run", "update"], "description": "Best left out." },
+        } }),
+    }
+}
+
+pub fn stop_offer() -> Offer {
+    of_one_plugin("cordis_stop", "Stop a plugin and undo all that it registered. Its packages are kept.")
+}
+
+pub fn undefine_offer() -> Offer {
+    of_one_plugin("cordis_undefine", "Stop a plugin and delete it with all its packages.")
+}
+
+fn of_one_plugin(name: &'static str, description: &'static str) -> Offer {
+    let parameters =
+        json!({ "type": "object", "required": ["pluginId"], "properties": { "pluginId": { "type": "string" } } });
+    Offer { name, description, parameters }
+}
+
+pub async fn define(caller: Caller, arguments: DefineArguments) -> Attempt {
+    let DefineArguments { plugin, name, purpose, code, run } = &arguments;
+    if code.client.is_some() {
+        return Err(failure("code.client cannot be used, as this host has no browser; give code.host only"));
+    }
+    let host = Some(Source::either(code.host.as_deref(), code.host_file.as_deref()).map_err(failure)?);
+    let plugin = match plugin {
+        PluginChoice::New { id_prefix } => Subject::New { id_prefix },
+        PluginChoice::Existing { plugin_id } => Subject::Existing { plugin_id },
+    };
+    let definition = Definition { session: &caller.session, plugin, name, purpose, host, client: None };
+    let receipt = caller.runner.define(definition).map_err(failure)?;
+
+    let (plugin_id, package_id) = (&*receipt.plugin_id, &*receipt.package.package_id);
+    let (mut value, meta) = (json::to_json(&receipt), Some(json!({ "pluginId": plugin_id, "packageId": package_id })));
+    let mut text = format!("Defined {package_id} of plugin {plugin_id}. Start it with cordis_run.");
+    if *run {
+        let preface = format!("Defined {package_id} of plugin {plugin_id}, but it did not start: ");
+        (text, value["run"]) = start(&caller, plugin_id, package_id, None, &preface).await?;
+    }
+    Ok(ToolResult { meta, ..ToolResult::saying(text, value) })
+}
+
+pub async fn run(caller: Caller, RunArguments { plugin_id, package_id, mode }: RunArguments) -> Attempt {
+    let (text, value) = start(&caller, &plugin_id, &package_id, mode, "").await?;
+    let meta = Some(json!({ "pluginId": plugin_id, "packageId": package_id, "pluginRunId": value["pluginRunId"] }));
+    Ok(ToolResult { meta, ..ToolResult::saying(text, value) })
+}
+
+pub async fn stop(caller: Caller, PluginArguments { plugin_id }: PluginArguments) -> Attempt {
+    caller.runner.stop(&caller.plugin(&plugin_id)?).await;
+    Ok(ToolResult::saying(
+        format!("Plugin {plugin_id} is stopped. Its packages are kept."),
+        json!({ "pluginId": plugin_id }),
+    ))
+}
+
+pub async fn undefine(caller: Caller, PluginArguments { plugin_id }: PluginArguments) -> Attempt {
+    let was_running = caller.runner.undefine(&caller.plugin(&plugin_id)?).await.map_err(failure)?;
+    let value = json!({ "pluginId": plugin_id, "wasRunning": was_running });
+    Ok(ToolResult::saying(format!("Plugin {plugin_id} is deleted."), value))
+}
+
+/// The text and the value of a start. Some clients show the model only the one, and some only the other.
+async fn start(
+    caller: &Caller,
+    plugin_id: &str,
+    package_id: &str,
+    mode: Option<Mode>,
+    preface: &str,
+) -> Attempt<(String, Json)> {
+    let plugin = caller.plugin(plugin_id)?;
+    let package = plugin.package(package_id).map_err(failure)?;
+    let outcome = caller.runner.start(plugin, package, mode, caller.deadline).await;
+    let Started { active, warnings } = outcome.map_err(|error| explain(error, preface))?;
+
+    let (run_id, waiting_for) = (&active.attempt.run_id, active.run.waiting_for());
+    let mut host = json::to_json(HalfStatus::started(waiting_for));
+    host["provides"] = json!(active.service_names());
+    let mut value = json!({
+        "status": "running",
+        "pluginId": plugin_id,
+        "packageId": package_id,
+        "pluginRunId": run_id,
+        "currentPackageId": package_id,
+        "host": defused(host),
+        "client": HalfStatus::from(Status::Absent),
+    });
+    let mut text = format!("Plugin {plugin_id} is running {package_id} as {run_id}.");
+    if !warnings.is_empty() {
+        text.extend(warnings.iter().flat_map(|warning| ["\nWarning: ", warning]));
+        value["warnings"] = warnings.into();
+    }
+    Ok((text, value))
+}
+
+fn explain(error: StartError, preface: &str) -> Box<ToolResult> {
+    let (stack, aftermath) = match &error {
+        StartError::Failed { fault, rolled_back: Some(true) } => {
+            (fault.stack.clone(), "\nThe previous version is still running.")
+        }
+        StartError::Failed { fault, .. } => (fault.stack.clone(), ""),
+        _ => (None, ""),
+    };
+    Box::new(ToolError { message: format!("{preface}{error}{aftermath}"), stack, info: None }.into())
+}
+
+impl Caller {
+    pub(super) fn plugin(&self, plugin_id: &str) -> Attempt<Rc<Plugin>> {
+        self.runner.find(&self.session, plugin_id).map_err(failure)
+    }
+}
