@@ -18,7 +18,7 @@ pub use envelope::Request;
 pub use error::{Code, RpcError};
 use frames::Frames;
 use futures_lite::FutureExt;
-pub use reply::{Body, MAX_REPLY_BYTES, body};
+pub use reply::{Body, body};
 pub use stdio::{Output, restore_stdio};
 use tokio::sync::Notify;
 

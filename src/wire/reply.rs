@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// The app ends the process at a longer line.
-pub const MAX_REPLY_BYTES: usize = 4 << 20;
+const MAX_REPLY_BYTES: usize = 4 << 20;
 
 const MAX_MESSAGE_CHARACTERS: usize = 4000;
 

@@ -12,7 +12,7 @@ use std::{
 };
 
 use indexmap::IndexMap;
-pub use log::{Event, Log};
+pub use log::Log;
 use serde_json::json;
 pub use sync::{SyncError, SyncedEvent};
 
