@@ -1,0 +1,181 @@
+//! The steps of `fixtures/README.md`. Every reply is also checked against the protocol's schema.
+
+use std::{collections::HashMap, fs, sync::LazyLock, thread, time::Duration};
+
+use jsonschema::Validator;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use crate::support::{self, Host, Matcher, Workspace};
+
+const ACTIONS: [&str; 12] =
+    ["call", "start", "handler", "tool", "send", "join", "write", "file", "stderr", "sleep", "restart", "eof"];
+const OPTIONS: [&str; 10] =
+    ["params", "args", "session", "plugin", "result", "error", "reply", "background", "retry", "path"];
+
+/// One for each of the schema's `$defs`, and `frame` for the whole.
+static VALIDATORS: LazyLock<HashMap<String, Validator>> = LazyLock::new(|| {
+    let schema: Value = serde_json::from_str(&support::printed(&["schema"])).unwrap();
+    let parts = schema["$defs"].as_object().unwrap().iter().map(|(name, part)| (name.clone(), part));
+    parts
+        .chain([("frame".into(), &schema)])
+        .map(|(name, part)| (name, jsonschema::validator_for(part).unwrap()))
+        .collect()
+});
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Scenario {
+    pub name: String,
+    #[serde(default)]
+    files: Map<String, Value>,
+    #[serde(default)]
+    env: Map<String, Value>,
+    steps: Vec<Value>,
+}
+
+struct Play<'a> {
+    scenario: &'a Scenario,
+    host: Host,
+    workspace: Workspace,
+    matcher: Matcher,
+    /// The result of each `start`.
+    started: Vec<Value>,
+    background: HashMap<String, Sent>,
+}
+
+struct Sent {
+    id: String,
+    method: String,
+    params: Value,
+}
+
+impl Scenario {
+    pub fn read_all(yaml: &str) -> Result<Vec<Self>, Box<dyn std::error::Error>> {
+        let documents: Vec<Value> = serde_saphyr::from_multiple(yaml)?;
+        Ok(serde_json::from_value(documents.into())?)
+    }
+
+    pub fn play(&self) -> Result<(), String> {
+        let workspace = Workspace::new();
+        fs::create_dir(workspace.path().join(".harness-mobile")).unwrap();
+        self.files.iter().for_each(|(name, text)| _ = workspace.write(name, expanded(text)));
+        let (matcher, started, background) = Default::default();
+        let mut play = Play { scenario: self, host: self.spawn(&workspace), workspace, matcher, started, background };
+        for (index, step) in self.steps.iter().enumerate() {
+            let is_repeated = step["retry"] == true || step.get("stderr").is_some();
+            let outcome = if is_repeated { support::retry(|| play.step(step)) } else { play.step(step) };
+            outcome.map_err(|why| format!("step {}: {why}", index + 1))?;
+        }
+        play.host.unclaimed.first().map_or(Ok(()), |frame| Err(format!("a reply that no step expects: {frame}")))
+    }
+
+    fn spawn(&self, workspace: &Workspace) -> Host {
+        Host::spawn(workspace.command().envs(self.env.iter().map(|(name, value)| (name, expanded(value)))))
+    }
+}
+
+impl Play<'_> {
+    fn step(&mut self, step: &Value) -> Result<(), String> {
+        let keys = step.as_object().unwrap().keys().map(String::as_str);
+        let action = match Vec::from_iter(keys.filter(|key| !OPTIONS.contains(key)))[..] {
+            [action] if ACTIONS.contains(&action) => action,
+            _ => panic!("a malformed step: {step}"),
+        };
+        let operand = &step[action];
+        match action {
+            "send" => {
+                self.host.write(expanded(operand) + "\n");
+                let Some(want) = step.get("reply") else { return Ok(()) };
+                let frame = self.host.other_frame();
+                conforms("frame", &frame)?;
+                return self.matcher.check(want, Some(&frame), "reply");
+            }
+            "join" => {
+                let sent = self.background.remove(&expanded(operand)).unwrap();
+                return self.expect(step, sent);
+            }
+            "file" => {
+                return self.matcher.check(
+                    operand,
+                    self.workspace.read(Workspace::SETTINGS).map(Value::from).as_ref(),
+                    "file",
+                );
+            }
+            "stderr" => return self.matcher.check(operand, Some(&self.host.stderr().into()), "stderr"),
+            "eof" => return self.matcher.check(operand, Some(&self.host.finish().code().into()), "exit status"),
+            "write" => match step["path"].as_str().unwrap_or(Workspace::SETTINGS) {
+                path if operand.is_null() => fs::remove_file(self.workspace.path().join(path)).unwrap(),
+                path => _ = self.workspace.write(path, expanded(operand)),
+            },
+            "sleep" => thread::sleep(Duration::from_millis(operand.as_u64().unwrap())),
+            "restart" => {
+                self.host.finish();
+                (self.host, self.started) = (self.scenario.spawn(&self.workspace), Vec::new());
+            }
+            _ => {
+                let sent = self.send(action, &Matcher::expand(step));
+                match step.get("background") {
+                    Some(label) => drop(self.background.insert(expanded(label), sent)),
+                    None => return self.expect(step, sent),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn send(&mut self, action: &str, step: &Value) -> Sent {
+        self.host.session = step["session"].as_str().unwrap_or("s1").into();
+        let operand = step[action].as_str().unwrap();
+        let (method, mut params) = match action {
+            "call" => (operand, step.get("params").cloned().unwrap_or(json!({}))),
+            "start" => ("run", self.host.define(operand)),
+            "tool" => ("invoke", json!({ "target": "tool", "name": operand })),
+            _ => {
+                let run =
+                    step["plugin"].as_u64().map_or(self.started.last().unwrap(), |nth| &self.started[nth as usize - 1]);
+                (
+                    "invoke",
+                    json!({ "target": "handler", "method": operand, "pluginId": run["pluginId"], "pluginRunId": run["pluginRunId"] }),
+                )
+            }
+        };
+        if action != "call" {
+            params["sessionId"] = self.host.session.as_str().into();
+            step.get("args").inspect(|&arguments| params["arguments"] = arguments.clone());
+        }
+        Sent { id: self.host.send(method, params.clone()), method: method.into(), params }
+    }
+
+    fn expect(&mut self, step: &Value, Sent { id, method, params }: Sent) -> Result<(), String> {
+        let frame = self.host.reply(&id);
+        conforms("frame", &frame)?;
+        if let Some(result) = frame.get("result") {
+            conforms(&format!("{method}.params"), &params)?;
+            conforms(&format!("{method}.result"), result)?;
+        }
+        let mut default = json!("$any");
+        if step.get("start").is_some() {
+            self.started.push(frame["result"].clone());
+            default = json!({ "ok": true });
+        }
+        match (step.get("error"), frame.get("error")) {
+            (Some(want), got) => self.matcher.check(want, got, "error"),
+            (None, Some(got)) => Err(format!("an unexpected error: {got}")),
+            (None, None) => self.matcher.check(step.get("result").unwrap_or(&default), frame.get("result"), "result"),
+        }
+    }
+}
+
+fn conforms(part: &str, value: &Value) -> Result<(), String> {
+    VALIDATORS[part]
+        .validate(value)
+        .map_err(|why| format!("it misses the schema of {part} at {}: {:.600}", why.instance_path(), why.to_string()))
+}
+
+fn expanded(input: &Value) -> String {
+    match Matcher::expand(input) {
+        Value::String(text) => text,
+        other => other.to_string(),
+    }
+}
