@@ -52,7 +52,8 @@ struct Sent {
 
 impl Scenario {
     pub fn read_all(yaml: &str) -> Result<Vec<Self>, Box<dyn std::error::Error>> {
-        let documents: Vec<Value> = serde_saphyr::from_multiple_with_options(yaml, serde_saphyr::options! { strict_booleans: true })?;
+        let documents: Vec<Value> =
+            serde_saphyr::from_multiple_with_options(yaml, serde_saphyr::options! { strict_booleans: true })?;
         Ok(serde_json::from_value(documents.into())?)
     }
 

@@ -1,0 +1,17 @@
+//! What scenarios cannot say: signals, files, servers, the other front ends, and the docs.
+//!
+//! Tests that need a program besides Rust are ignored by default. `.ci/run` installs those and runs them.
+
+mod api;
+mod app_conversation;
+mod check;
+mod examples;
+mod installer;
+mod lifecycle_property;
+mod mcp;
+mod process;
+mod server;
+mod settings_file;
+#[path = "../support/mod.rs"]
+mod support;
+mod web;

@@ -1,0 +1,85 @@
+//! HTTP and HTTPS servers on loopback, for one test each.
+
+use std::{
+    io::{self, BufRead, BufReader, Read, Write},
+    net::TcpListener,
+    sync::Arc,
+    thread,
+};
+
+use tokio_rustls::rustls::{ServerConfig, ServerConnection, StreamOwned, crypto::ring, pki_types::PrivateKeyDer};
+
+pub struct Server {
+    origin: String,
+    /// As PEM; empty for plain HTTP.
+    pub certificate: String,
+}
+
+pub struct Request {
+    pub path: String,
+    /// The request line and the headers, in lower case.
+    pub head: String,
+    pub body: String,
+}
+
+pub trait Handler: Fn(&Request, &mut dyn Write) -> io::Result<()> + Send + Sync + 'static {}
+impl<T: Fn(&Request, &mut dyn Write) -> io::Result<()> + Send + Sync + 'static> Handler for T {}
+
+impl Server {
+    pub fn http(handler: impl Fn(&Request, &mut dyn Write) -> io::Result<()> + Send + Sync + 'static) -> Self {
+        Self { origin: format!("http://{}", listen(None, handler)), certificate: String::new() }
+    }
+
+    /// With a self-signed certificate for `name`.
+    #[expect(deprecated, reason = "it uses the same provider as the host")]
+    pub fn https(
+        name: &str,
+        handler: impl Fn(&Request, &mut dyn Write) -> io::Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        let identity = rcgen::generate_simple_self_signed([name.to_owned()]).unwrap();
+        let key = PrivateKeyDer::Pkcs8(identity.signing_key.serialize_der().into());
+        let builder =
+            ServerConfig::builder_with_provider(ring::default_provider().into()).with_safe_default_protocol_versions();
+        let config =
+            builder.unwrap().with_no_client_auth().with_single_cert(vec![identity.cert.der().clone()], key).unwrap();
+        Self { origin: format!("https://{}", listen(Some(config.into()), handler)), certificate: identity.cert.pem() }
+    }
+
+    pub fn url(&self, path: &str) -> String {
+        format!("{}{path}", self.origin)
+    }
+}
+
+/// Each of `headers` ends in CR LF.
+pub fn respond(stream: &mut dyn Write, status: &str, headers: &str, body: impl AsRef<[u8]>) -> io::Result<()> {
+    let length = body.as_ref().len();
+    write!(stream, "HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {length}\r\n{headers}\r\n")?;
+    stream.write_all(body.as_ref())
+}
+
+fn listen(tls: Option<Arc<ServerConfig>>, handler: impl Handler) -> std::net::SocketAddr {
+    let (listener, handler) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(handler));
+    let address = listener.local_addr().unwrap();
+    thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let (tls, handler) = (tls.clone(), handler.clone());
+            thread::spawn(move || {
+                let Some(config) = tls else { return exchange(&mut stream, &*handler) };
+                let mut stream = StreamOwned::new(ServerConnection::new(config).unwrap(), stream);
+                exchange(&mut stream, &*handler)?;
+                stream.conn.send_close_notify();
+                stream.flush()
+            });
+        }
+    });
+    address
+}
+
+fn exchange(stream: &mut (impl Read + Write), handler: &impl Handler) -> io::Result<()> {
+    let (mut reader, mut head, mut body) = (BufReader::new(&mut *stream), String::new(), String::new());
+    while reader.read_line(&mut head)? > "\r\n".len() {}
+    let (path, head) = (head.split(' ').nth(1).unwrap_or_default().into(), head.to_lowercase());
+    let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    reader.take(length.unwrap_or(0)).read_to_string(&mut body)?;
+    handler(&Request { path, head, body }, stream)
+}
