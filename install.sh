@@ -38,7 +38,7 @@ download() {
         curl --fail --silent --show-error --location --proto =https --proto-redir =https \
             --connect-timeout 30 --speed-limit 1 --speed-time 60 --output "$candidate" "$url" || return
     else
-        wget -q -T 60 -O "$candidate" "$url" || return
+        timeout 600 wget -q -O "$candidate" "$url" || return
     fi
     matches_checksum "$url"
 }

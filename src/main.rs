@@ -2,6 +2,7 @@
 
 mod app;
 mod cli;
+mod collation;
 mod config;
 mod cordis;
 mod declaration;

@@ -1,8 +1,7 @@
 //! Lengths, order and shapes of text, as JavaScript and the protocol see them.
 
-use std::{borrow::Cow, cmp::Ordering, ops::Deref, sync::LazyLock};
+use std::{borrow::Cow, cmp::Ordering, ops::Deref};
 
-use icu_collator::{Collator, CollatorBorrowed};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, de};
 
@@ -22,13 +21,6 @@ pub fn cut(text: &str, limit: usize) -> Cow<'_, str> {
 /// The order of JavaScript's `sort()`.
 pub fn by_code_unit(left: &str, right: &str) -> Ordering {
     left.encode_utf16().cmp(right.encode_utf16())
-}
-
-/// The order of `localeCompare`: punctuation, digits, then letters, with case only breaking ties.
-pub fn by_locale(left: &str, right: &str) -> Ordering {
-    static ROOT: LazyLock<CollatorBorrowed> =
-        LazyLock::new(|| Collator::try_new(Default::default(), Default::default()).expect("the data is compiled in"));
-    ROOT.compare(left, right)
 }
 
 /// Whether `name` has 1 to `longest` characters, each an ASCII letter, a digit or one of `others`.

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Runner, plugin::Active};
-use crate::{cordis::Provided, json, sandbox::Terms, text};
+use crate::{collation, cordis::Provided, json, sandbox::Terms, text};
 
 /// Services' share of the reply to `contributions`, and the share of one of them.
 const MAX_BYTES: usize = 512 << 10;
@@ -45,7 +45,7 @@ impl Runner {
     /// Plugins can change their services' methods unseen, so it is here that a change raises the revision.
     pub fn directory(&self, session: Option<&str>, deadline: Instant) -> Directory {
         let mut plugins = self.plugins(session);
-        plugins.sort_by(|left, right| text::by_locale(&left.id, &right.id));
+        plugins.sort_by(|left, right| collation::compare(&left.id, &right.id));
         let (mut directory, mut room) = (Directory::default(), MAX_BYTES);
         for active in plugins.iter().filter_map(|plugin| plugin.active()) {
             let Directory { handlers, services } = self.offered_by(&active, &mut room, deadline);
@@ -85,8 +85,8 @@ impl Runner {
         let owner = active.run.owner();
         let ids = || (owner.journal.plugin_id.clone(), owner.run_id.clone());
         let (mut handlers, mut services) = (active.run.handlers.names(), active.run.provides());
-        handlers.sort_by(|left, right| text::by_locale(left, right));
-        services.sort_by(|left, right| text::by_locale(&left.name, &right.name));
+        handlers.sort_by(|left, right| collation::compare(left, right));
+        services.sort_by(|left, right| collation::compare(&left.name, &right.name));
         let handler = |method| {
             let (plugin_id, plugin_run_id) = ids();
             HandlerEntry { plugin_id, plugin_run_id, method }

@@ -2,28 +2,27 @@
 //!
 //! A few `$ref`s can make a small schema apply exponentially many times, and the validator cannot be interrupted.
 
+use super::patterns::match_cost;
 use crate::json::{Json, Members};
 
 /// Applications of a subschema to a value: under a second of validation on a desktop.
-const FUEL: usize = 2_000_000;
+const FUEL: usize = 1_000_000;
 const MAX_NESTING: usize = 1000;
 
-/// Steps for one match of a pattern that needs backtracking. Other patterns match in linear time.
-pub const BACKTRACK_LIMIT: usize = 20_000;
-
 /// Keywords whose subschemas apply to the value itself, and to its parts.
-const IN_PLACE: [&str; 8] = ["allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas"];
+const IN_PLACE: [&str; 9] =
+    ["allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas", "dependencies"];
 const ON_ITEMS: [&str; 3] = ["items", "contains", "unevaluatedItems"];
 const ON_MEMBERS: [&str; 3] = ["additionalProperties", "unevaluatedProperties", "patternProperties"];
 const ELSEWHERE: [&str; 5] = ["properties", "prefixItems", "propertyNames", "$defs", "definitions"];
-const REFERENCES: [&str; 2] = ["$ref", "$dynamicRef"];
+const REFERENCES: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
 
 /// The faults that would make a schema unsafe to compile or to apply.
-pub fn check_schema(root: &Json, name: &str, max_patterns: usize) -> Vec<String> {
-    let (mut faults, mut patterns) = (Vec::new(), 0);
+pub fn check_schema(root: &Json, name: &str) -> Vec<String> {
+    let mut faults = Vec::new();
     for (index, schema) in descendants(root).into_iter().enumerate() {
         let Some(keywords) = schema.as_object() else { continue };
-        patterns += usize::from(keywords.contains_key("pattern")) + subschemas(keywords, "patternProperties").count();
+
         if index > 0 && keywords.contains_key("$id") {
             faults.push(format!("{name}: $id is supported only at the top of a schema"));
         }
@@ -32,13 +31,11 @@ pub fn check_schema(root: &Json, name: &str, max_patterns: usize) -> Vec<String>
                 "{name}: $ref {reference:?} names nothing inside this schema; remote ones are not fetched"
             ));
         }
-        if faults.is_empty() && !Walk::new(root, FUEL / 100).visit(schema, &Json::Null, 0) {
+        if faults.is_empty() && !Walk::new(root, FUEL / 50).visit(schema, &Json::Null, 0) {
             return vec![format!("{name}: its $refs form a loop or expand too far")];
         }
     }
-    if patterns > max_patterns {
-        faults.push(format!("{name} has more than {max_patterns} patterns"));
-    }
+
     faults
 }
 
@@ -112,21 +109,11 @@ impl<'a> Walk<'a> {
     }
 }
 
-fn match_cost(pattern: &str, text: &str) -> usize {
-    let backtracks = pattern.as_bytes().windows(3).any(|part| {
-        matches!(
-            part,
-            [b'(', b'?', b'=' | b'!' | b'<' | b'>'] | [b'\\', b'1'..=b'9' | b'k', _] | [_, b'\\', b'1'..=b'9']
-        )
-    });
-    1 + text.len() / 16 + if backtracks { BACKTRACK_LIMIT / 10 + text.len().pow(2) / 1000 } else { 0 }
-}
-
 fn subschemas<'a>(keywords: &'a Members, keyword: &str) -> Box<dyn Iterator<Item = &'a Json> + 'a> {
     match (keyword, keywords.get(keyword)) {
         (_, Some(Json::Array(list))) => Box::new(list.iter()),
         (
-            "properties" | "patternProperties" | "dependentSchemas" | "$defs" | "definitions",
+            "properties" | "patternProperties" | "dependentSchemas" | "dependencies" | "$defs" | "definitions",
             Some(Json::Object(map)),
         ) => Box::new(map.values()),
         (_, single) => Box::new(single.into_iter()),

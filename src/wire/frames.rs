@@ -41,6 +41,8 @@ impl Frames {
             if let Some(line_end) = newline.or((self.ended && self.start < self.end).then_some(self.end)) {
                 let line = &self.buffer[self.start..line_end];
                 let line = line.strip_suffix(b"\r").unwrap_or(line);
+                // A file of requests may have been saved with a byte order mark.
+                let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
                 self.start = self.end.min(line_end + 1);
                 self.searched = self.start;
                 if std::mem::take(&mut self.skipping) || line.is_empty() {

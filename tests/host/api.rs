@@ -25,8 +25,8 @@ fn captures(pattern: &str, text: &str) -> Names {
 }
 
 fn members(types: &str, interface: &str) -> Names {
-    let bodies =
-        types.split(&format!("\ninterface {interface} {{")).skip(1).map(|rest| rest.split("\n}").next().unwrap());
+    let head = format!("\ninterface {interface} {{");
+    let bodies = types.split(&head).skip(1).map(|rest| rest.split("\n}").next().unwrap());
     captures(r"(?m:^)  '?([a-zA-Z/-]+)'?[(<:?]", &String::from_iter(bodies))
 }
 

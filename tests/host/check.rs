@@ -52,7 +52,7 @@ fn a_fault_is_shown_with_its_file_line_and_source() {
     let faults = [
         "const a = = 1",
         "null.length",
-        "for (;;) {}",
+        "for (;;) Math.random()",
         "Promise.reject(new Error('stray'))",
         "ctx.effect(() => () => { throw new Error('late') })",
     ];

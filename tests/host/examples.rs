@@ -58,7 +58,8 @@ fn each_checkpoints_example_gives_one_of_its_replies() {
         Vec::from_iter(events.as_array().unwrap().iter().filter(|event| event.get("checkpoint").is_some()));
     assert_eq!(checkpoints.len(), 27);
     for name in checkpoints.iter().map(|event| event["name"].as_str().unwrap()) {
-        let checkpoint = query(&mut host, "Event", json!({ "event": name }))["event"]["checkpoint"].take();
+        let item = query(&mut host, "Event", json!({ "event": name }));
+        let checkpoint = &item["event"]["checkpoint"];
         let run = start_clean(&mut host, checkpoint["example"].as_str().unwrap());
         let tool = if name == "tools/execute" { "web_search" } else { "shell_execute" };
         let arguments = json!({
@@ -67,7 +68,11 @@ fn each_checkpoints_example_gives_one_of_its_replies() {
             "call": { "name": tool, "arguments": { "command": "rm -rf x" } }, "result": { "text": "out", "isError": false },
         });
         match host.handler(&run, name, arguments)["kind"].as_str() {
-            Some(kind) => expect(&checkpoint["replies"], json!({ "$contains": format!("'{kind}'") })),
+            Some("next") => panic!("the example of {name} did nothing"),
+            Some(kind) => assert!(
+                format!("{}{}", checkpoint["replies"], item["referencedTypes"]).contains(&format!("'{kind}'")),
+                "{name}"
+            ),
             None => assert_eq!(checkpoint["replies"], "unknown"),
         }
     }

@@ -113,7 +113,7 @@ fn the_mirror_is_asked_only_when_the_registry_fails() {
     for program in ["openssl", "curl"] {
         let (guest, good, asked) = (Guest::new(), launcher("downloaded"), Arc::new(Mutex::new(Vec::new())));
         let (served, log) = (good.clone(), asked.clone());
-        let server = Server::https("127.0.0.1", move |request, stream| {
+        let server = Server::https("localhost", move |request, stream| {
             log.lock().unwrap().push(request.path.replace("/cordis-host", ""));
             match &*request.path {
                 "/good/cordis-host" => respond(stream, "200 OK", "", &served),
@@ -124,13 +124,15 @@ fn the_mirror_is_asked_only_when_the_registry_fails() {
         guest.shell(&format!("ln -s \"$(command -v {program})\" bin/"));
         guest.0.write("roots.pem", &server.certificate);
         guest.promise(&good);
+        // BusyBox cannot verify an address that has a port.
+        let url = |path| server.url(path).replace("127.0.0.1", "localhost");
         for (registry, mirror, status, requests) in [
             ("/gone", "/good", 0, 2),
             ("/good", "/gone", 0, 1),
             ("/tampered", "/good", 0, 2),
             ("/gone", "/tampered", 1, 2),
         ] {
-            let output = guest.install(&["--registry", &server.url(registry), "--mirror", &server.url(mirror)]);
+            let output = guest.install(&["--registry", &url(registry), "--mirror", &url(mirror)]);
             guest.assert_outcome(output, status, &good);
             assert_eq!(std::mem::take(&mut *asked.lock().unwrap()), [registry, mirror][..requests]);
         }

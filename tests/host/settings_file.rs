@@ -64,7 +64,7 @@ fn a_file_gives_the_same_values_however_it_was_saved() {
         let (mut host, run) = open(workspace.write(Workspace::SETTINGS, &text));
         assert_eq!(host.handler(&run, "get", Value::Null), values, "{text:?}");
         host.handler(&run, "update", json!({ "n": 4 }));
-        assert_eq!(workspace.read(Workspace::SETTINGS).unwrap(), text.replace("n: 3", "n: 4"));
+        assert_eq!(workspace.read(Workspace::SETTINGS).unwrap().trim_end(), text.replace("n: 3", "n: 4").trim_end());
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, fs, sync::LazyLock, thread, time::Duration};
 
-use jsonschema::Validator;
+use boon::{Compiler, SchemaIndex, Schemas};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -13,14 +13,20 @@ const ACTIONS: [&str; 12] =
 const OPTIONS: [&str; 10] =
     ["params", "args", "session", "plugin", "result", "error", "reply", "background", "retry", "path"];
 
-/// One for each of the schema's `$defs`, and `frame` for the whole.
-static VALIDATORS: LazyLock<HashMap<String, Validator>> = LazyLock::new(|| {
+/// A validator for each of the schema's `$defs`, and `frame` for the whole.
+static VALIDATORS: LazyLock<(Schemas, HashMap<String, SchemaIndex>)> = LazyLock::new(|| {
     let schema: Value = serde_json::from_str(&support::printed(&["schema"])).unwrap();
-    let parts = schema["$defs"].as_object().unwrap().iter().map(|(name, part)| (name.clone(), part));
-    parts
-        .chain([("frame".into(), &schema)])
-        .map(|(name, part)| (name, jsonschema::validator_for(part).unwrap()))
-        .collect()
+    let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
+    compiler.add_resource("host:protocol", schema.clone()).unwrap();
+    let parts = schema["$defs"]
+        .as_object()
+        .unwrap()
+        .keys()
+        .map(|name| (name.clone(), format!("/$defs/{}", name.replace('/', "~1"))));
+    let compile =
+        |(name, pointer)| (name, compiler.compile(&format!("host:protocol#{pointer}"), &mut schemas).unwrap());
+    let indices = parts.chain([("frame".into(), String::new())]).map(compile).collect();
+    (schemas, indices)
 });
 
 #[derive(Deserialize)]
@@ -169,9 +175,8 @@ impl Play<'_> {
 }
 
 fn conforms(part: &str, value: &Value) -> Result<(), String> {
-    VALIDATORS[part]
-        .validate(value)
-        .map_err(|why| format!("it misses the schema of {part} at {}: {:.600}", why.instance_path(), why.to_string()))
+    let (schemas, indices) = &*VALIDATORS;
+    schemas.validate(value, indices[part]).map_err(|why| format!("it misses the schema of {part}: {why:#}"))
 }
 
 fn expanded(input: &Value) -> String {

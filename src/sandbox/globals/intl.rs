@@ -1,7 +1,7 @@
 //! `Intl` and the `toLocale…String` methods, for en-US. The engine's own ignore their options.
 
 use icu_collator::{
-    Collator, CollatorPreferences,
+    CollatorPreferences,
     options::{AlternateHandling, CaseLevel, CollatorOptions, Strength},
     preferences::{CollationCaseFirst, CollationNumericOrdering},
 };
@@ -61,9 +61,9 @@ fn comparer(args: &Args) -> JsResult<Value> {
     preferences.numeric_ordering = args[1].is_truthy().then_some(CollationNumericOrdering::True);
     preferences.case_first = (args[2].coerce_string()? == "upper").then_some(CollationCaseFirst::Upper);
     options.alternate_handling = args[3].is_truthy().then_some(AlternateHandling::Shifted);
-    let collator = Collator::try_new(preferences, options).map_err(Throw::range_error)?;
+    let collator = crate::collation::collator(preferences, options).map_err(Throw::range_error)?;
     Ok(Value::function("compare", move |args| {
-        Ok(f64::from(collator.compare(&args[0].coerce_string()?, &args[1].coerce_string()?) as i8))
+        Ok(f64::from(collator.as_borrowed().compare(&args[0].coerce_string()?, &args[1].coerce_string()?) as i8))
     }))
 }
 

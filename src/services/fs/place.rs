@@ -118,7 +118,7 @@ impl Place {
         };
         let mut entries =
             Vec::from_iter(children.iter().filter(|child| !self.frame.is_hosts(&child.path())).map(entry));
-        entries.sort_by(|left, right| text::by_locale(&left.name, &right.name));
+        entries.sort_by(|left, right| crate::collation::compare(&left.name, &right.name));
         Ok(entries)
     }
 

@@ -1,0 +1,113 @@
+//! The process that is being measured.
+
+use std::{
+    io::{BufRead, BufReader, Write},
+    process::{Child, ChildStdout, Command, Stdio},
+    time::Instant,
+};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+pub struct Subject {
+    process: Child,
+    replies: BufReader<ChildStdout>,
+    born: Instant,
+    plugins: usize,
+    _workspace: TempDir,
+}
+
+/// As the app writes it, with every slash escaped.
+pub fn frame(method: &str, mut params: Value) -> String {
+    params["sessionId"] = "s1".into();
+    json!({ "jsonrpc": "2.0", "id": "1", "method": method, "params": params }).to_string().replace('/', "\\/") + "\n"
+}
+
+impl Subject {
+    pub fn spawn(command: &str) -> Self {
+        let (words, workspace) = (Vec::from_iter(command.split(' ')), TempDir::new().unwrap());
+        let mut command = Command::new(words[0]);
+        command.args(&words[1..]).env("HARNESS_MOBILE_WORKSPACE", workspace.path());
+        let born = Instant::now();
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        Self {
+            replies: BufReader::new(process.stdout.take().unwrap()),
+            process,
+            born,
+            plugins: 0,
+            _workspace: workspace,
+        }
+    }
+
+    /// The result, which must be a success.
+    pub fn send(&mut self, frame: &str) -> Value {
+        let mut line = String::new();
+        self.process.stdin.as_ref().unwrap().write_all(frame.as_bytes()).unwrap();
+        self.replies.read_line(&mut line).unwrap();
+        let result = serde_json::from_str::<Value>(&line).unwrap()["result"].take();
+        assert!(!result.is_null() && result["ok"] != false && result["isError"] != true, "{line}");
+        result
+    }
+
+    pub fn call(&mut self, method: &str, params: Value) -> Value {
+        self.send(&frame(method, params))
+    }
+
+    /// An `invoke` that must give `value`. Gives its frame.
+    pub fn invoke(&mut self, params: Value, value: Value) -> String {
+        let frame = frame("invoke", params);
+        let result = self.send(&frame);
+        assert!(result["value"] == value || result == "floor", "{result}");
+        frame
+    }
+
+    /// Gives the ids of the last.
+    pub fn start_plugins(&mut self, count: usize) -> Value {
+        let start = |_, _| {
+            self.plugins += 1;
+            let code = json!({ "host": include_str!("plugin.js").replace("NUMBER", &self.plugins.to_string()) });
+            let plugin = json!({ "kind": "new", "idPrefix": "bench" });
+            let ids =
+                self.call("define", json!({ "plugin": plugin, "name": "Bench", "purpose": "Bench.", "code": code }));
+            let run =
+                self.call("run", json!({ "pluginId": ids["pluginId"], "packageId": ids["packageId"], "mode": "run" }));
+            json!({ "pluginId": run["pluginId"], "pluginRunId": run["pluginRunId"] })
+        };
+        (0..count).fold(Value::Null, start)
+    }
+
+    /// Microseconds of the subject's own CPU for one operation, after a tenth as many to warm up.
+    pub fn cost(&mut self, count: usize, mut operation: impl FnMut(&mut Self)) -> f64 {
+        (0..count.div_ceil(10)).for_each(|_| operation(self));
+        let before = self.cpu_us();
+        (0..count).for_each(|_| operation(self));
+        (self.cpu_us() - before) / count as f64
+    }
+
+    pub fn age_ms(&self) -> f64 {
+        self.born.elapsed().as_secs_f64() * 1e3
+    }
+
+    pub fn resident_mib(&self) -> f64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
+        let kib = status.split_whitespace().skip_while(|word| *word != "VmRSS:").nth(1);
+        kib.unwrap().parse::<f64>().unwrap() / 1024.0
+    }
+
+    fn cpu_us(&self) -> f64 {
+        let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
+        // SAFETY: both pointers are to locals of the right types.
+        let status = unsafe {
+            libc::clock_getcpuclockid(self.process.id() as _, &mut clock) | libc::clock_gettime(clock, &mut time)
+        };
+        assert_eq!(status, 0);
+        time.tv_sec as f64 * 1e6 + time.tv_nsec as f64 / 1e3
+    }
+}
+
+impl Drop for Subject {
+    fn drop(&mut self) {
+        _ = self.process.kill();
+        _ = self.process.wait();
+    }
+}

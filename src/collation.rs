@@ -1,0 +1,45 @@
+//! The order of `localeCompare` in en-US, which is Unicode's root order.
+
+use std::{cmp::Ordering, sync::LazyLock};
+
+use icu_collator::{
+    Collator, CollatorPreferences,
+    options::CollatorOptions,
+    provider::{self as data, Baked},
+};
+use icu_normalizer::provider as normalizer;
+use icu_provider::{DataError, DataErrorKind, DataMarker, DataProvider, DataRequest, DataResponse};
+
+/// Punctuation, digits, then letters, with case only breaking ties.
+pub fn compare(left: &str, right: &str) -> Ordering {
+    static PLAIN: LazyLock<Collator> =
+        LazyLock::new(|| collator(Default::default(), Default::default()).expect("the data is compiled in"));
+    PLAIN.as_borrowed().compare(left, right)
+}
+
+pub fn collator(preferences: CollatorPreferences, options: CollatorOptions) -> Result<Collator, DataError> {
+    Collator::try_new_unstable(&RootOnly, preferences, options)
+}
+
+/// The library's data without the rules of other languages, which would be a tenth of the binary.
+struct RootOnly;
+
+macro_rules! provide {
+    ($source:expr => $($marker:ty),+) => {$(
+        impl DataProvider<$marker> for RootOnly {
+            fn load(&self, request: DataRequest) -> Result<DataResponse<$marker>, DataError> {
+                $source.load(request)
+            }
+        }
+    )+};
+}
+
+provide!(Baked => data::CollationRootV1, data::CollationSpecialPrimariesV1, data::CollationJamoV1);
+provide!(Baked => data::CollationDiacriticsV1, data::CollationMetadataV1, data::CollationReorderingV1);
+provide!(normalizer::Baked => normalizer::NormalizerNfdDataV1, normalizer::NormalizerNfdTablesV1);
+
+impl DataProvider<data::CollationTailoringV1> for RootOnly {
+    fn load(&self, request: DataRequest) -> Result<DataResponse<data::CollationTailoringV1>, DataError> {
+        Err(DataErrorKind::IdentifierNotFound.with_req(data::CollationTailoringV1::INFO, request))
+    }
+}
