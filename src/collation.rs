@@ -1,6 +1,6 @@
 //! The order of `localeCompare` in en-US, which is Unicode's root order.
 
-use std::{cmp::Ordering, sync::LazyLock};
+use std::cmp::Ordering;
 
 use icu_collator::{
     Collator, CollatorPreferences,
@@ -12,9 +12,10 @@ use icu_provider::{DataError, DataErrorKind, DataMarker, DataProvider, DataReque
 
 /// Punctuation, digits, then letters, with case only breaking ties.
 pub fn compare(left: &str, right: &str) -> Ordering {
-    static PLAIN: LazyLock<Collator> =
-        LazyLock::new(|| collator(Default::default(), Default::default()).expect("the data is compiled in"));
-    PLAIN.as_borrowed().compare(left, right)
+    thread_local! {
+        static PLAIN: Collator = collator(Default::default(), Default::default()).expect("the data is compiled in");
+    }
+    PLAIN.with(|collator| collator.as_borrowed().compare(left, right))
 }
 
 pub fn collator(preferences: CollatorPreferences, options: CollatorOptions) -> Result<Collator, DataError> {

@@ -6,11 +6,14 @@
 use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
 use regex::Regex;
+use wide::u8x16;
 
 use crate::json::{self, Cursor, Json, Outline, Raw, SyntaxError};
 
 const KEY_FRAGMENTS: [&str; 7] =
     ["apikey", "authorization", "accesstoken", "refreshtoken", "secretkey", "clientsecret", "password"];
+
+const LANES: usize = 16;
 
 /// JavaScript's `\b` and `\s`, spelt out. Compiled only once a text holds `sk-` or `bearer`.
 static HOST_RULE: LazyLock<Regex> = LazyLock::new(|| {
@@ -160,25 +163,31 @@ impl json::Strings for Guard<'_> {
 
 /// The first `sk-`, or `bearer` in any case, from `from` on.
 fn find_prefix(text: &str, from: usize) -> Option<usize> {
-    const BLOCK: usize = 64;
     let bytes = text.as_bytes();
-    // Free of branches, so that the compiler tests a whole block with vector instructions.
-    let may_hold_one = |block: &[u8; BLOCK + 5]| {
-        (0..BLOCK).fold(false, |found, at| {
-            let key = (block[at + 1] == b'k') & (block[at + 2] == b'-');
-            let bearer = (block[at] | 0x20 == b'b') & (block[at + 3] | 0x20 == b'r') & (block[at + 5] | 0x20 == b'r');
-            found | key | bearer
-        })
-    };
     let starts_one = |&at: &usize| match bytes[at] {
         b's' => bytes[at..].starts_with(b"sk-"),
         b'b' | b'B' => bytes.get(at..at + 6).is_some_and(|word| word.eq_ignore_ascii_case(b"bearer")),
         _ => false,
     };
-    (from..bytes.len())
-        .step_by(BLOCK)
-        .filter(|&start| bytes[start..].first_chunk().is_none_or(may_hold_one))
-        .find_map(|start| (start..bytes.len().min(start + BLOCK)).find(starts_one))
+    let mut start = from;
+    while start < bytes.len() {
+        if bytes[start..].first_chunk().is_none_or(may_start_prefix)
+            && let Some(at) = (start..bytes.len().min(start + LANES)).find(starts_one)
+        {
+            return Some(at);
+        }
+        start += LANES;
+    }
+    None
+}
+
+/// Tests the first [`LANES`] positions at once, for `?k-` and `b??r?r`.
+#[inline(always)]
+fn may_start_prefix(block: &[u8; LANES + 5]) -> bool {
+    let from = |offset: usize| u8x16::from_array(block[offset..offset + LANES].try_into().unwrap_or_default());
+    let is = |offset, byte| from(offset).simd_eq(u8x16::splat(byte));
+    let is_letter = |offset, letter| (from(offset) | u8x16::splat(0x20)).simd_eq(u8x16::splat(letter));
+    ((is(1, b'k') & is(2, b'-')) | (is_letter(0, b'b') & is_letter(3, b'r') & is_letter(5, b'r'))).any()
 }
 
 /// One bit for each letter that occurs. Other characters set bits too, which only costs a needless search.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use wide::u8x16;
+
 /// Containers down to this depth are indexed: enough to reach the `data` of a synced event without a second pass.
 const INDEXED_DEPTH: usize = 5;
 
@@ -181,20 +183,17 @@ impl Scanner<'_> {
     }
 }
 
-/// The first quote, backslash or control character from `at` on, or the end. Tests eight bytes at a time.
-#[inline]
+/// The first quote, backslash or control character from `at` on, or the end. Tests sixteen bytes at a time.
+#[inline(always)]
 pub(super) fn end_of_plain_text(bytes: &[u8], mut at: usize) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    while let Some(chunk) = bytes[at..].first_chunk() {
-        let word = u64::from_le_bytes(*chunk);
-        // Flipping bit 1 moves the quote (0x22) to 0x20, next to the control characters, and keeps those below it.
-        let quote_or_control = (word ^ (ONES * 2)).wrapping_sub(ONES * 0x21);
-        let backslash = (word ^ (ONES * u64::from(b'\\'))).wrapping_sub(ONES);
-        let found = (quote_or_control | backslash) & !word & (ONES << 7);
+    while let Some(&chunk) = bytes[at..].first_chunk() {
+        let chunk = u8x16::from_array(chunk);
+        let is_control = chunk.min(u8x16::splat(0x1f)).simd_eq(chunk);
+        let found = (is_control | chunk.simd_eq(u8x16::splat(b'"')) | chunk.simd_eq(u8x16::splat(b'\\'))).to_bitmask();
         if found != 0 {
-            return at + found.trailing_zeros() as usize / 8;
+            return at + found.trailing_zeros() as usize;
         }
-        at += 8;
+        at += 16;
     }
     at + bytes[at..].iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | 0..0x20)).count()
 }
