@@ -3,7 +3,13 @@
 //! iSH decodes the scalar `fmov Dn, #imm` and `fmov Sn, #imm` wrongly unless the immediate's two low bits are 0.
 //! QuickJS then prints October as January. The vector form loads the same low lane, and is decoded correctly.
 
-use std::{collections::BTreeMap, env, error::Error, fs};
+use std::{
+    collections::BTreeMap,
+    env,
+    error::Error,
+    fs,
+    io::{self, Write},
+};
 
 use object::{
     Architecture, Object, ObjectSection, ObjectSymbol, SectionKind,
@@ -16,7 +22,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         <[_; 3]>::try_from(Vec::from_iter(env::args_os())).map_err(|_| "usage: finish-binary LINKED SHIPPED")?;
     let mut image = fs::read(linked)?;
     if object::File::parse(&*image)?.architecture() == Architecture::Aarch64 {
-        eprintln!("rewrote {} fmov instructions", mend(&mut image)?);
+        writeln!(io::stderr(), "rewrote {} fmov instructions", mend(&mut image)?)?;
     }
     Ok(fs::write(shipped, strip(&image)?)?)
 }

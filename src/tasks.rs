@@ -106,6 +106,7 @@ pub async fn before<T>(deadline: Instant, work: impl Future<Output = T>) -> Opti
 pub async fn on_thread<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -> io::Result<T> {
     let permit = THREADS.acquire().await.map_err(io::Error::other)?;
     let (sender, receiver) = oneshot::channel();
+    #[expect(clippy::disallowed_methods, reason = "this thread never idles")]
     std::thread::Builder::new().spawn(move || {
         _ = sender.send(job());
         drop(permit);

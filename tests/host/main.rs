@@ -2,6 +2,8 @@
 //!
 //! Tests that need a program besides Rust are ignored by default. `.ci/run` installs those and runs them.
 
+#![allow(clippy::disallowed_methods, reason = "tests do not run in iSH")]
+
 mod api;
 mod app_conversation;
 mod check;

@@ -22,12 +22,11 @@ pub struct Request {
     pub body: String,
 }
 
-pub trait Handler: Fn(&Request, &mut dyn Write) -> io::Result<()> + Send + Sync + 'static {}
-impl<T: Fn(&Request, &mut dyn Write) -> io::Result<()> + Send + Sync + 'static> Handler for T {}
+type Handler = dyn Fn(&Request, &mut dyn Write) -> io::Result<()> + Send + Sync;
 
 impl Server {
     pub fn http(handler: impl Fn(&Request, &mut dyn Write) -> io::Result<()> + Send + Sync + 'static) -> Self {
-        Self { origin: format!("http://{}", listen(None, handler)), certificate: String::new() }
+        Self { origin: format!("http://{}", listen(None, Arc::new(handler))), certificate: String::new() }
     }
 
     /// With a self-signed certificate for `name`.
@@ -42,7 +41,10 @@ impl Server {
             ServerConfig::builder_with_provider(ring::default_provider().into()).with_safe_default_protocol_versions();
         let config =
             builder.unwrap().with_no_client_auth().with_single_cert(vec![identity.cert.der().clone()], key).unwrap();
-        Self { origin: format!("https://{}", listen(Some(config.into()), handler)), certificate: identity.cert.pem() }
+        Self {
+            origin: format!("https://{}", listen(Some(config.into()), Arc::new(handler))),
+            certificate: identity.cert.pem(),
+        }
     }
 
     pub fn url(&self, path: &str) -> String {
@@ -57,8 +59,8 @@ pub fn respond(stream: &mut dyn Write, status: &str, headers: &str, body: impl A
     stream.write_all(body.as_ref())
 }
 
-fn listen(tls: Option<Arc<ServerConfig>>, handler: impl Handler) -> std::net::SocketAddr {
-    let (listener, handler) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(handler));
+fn listen(tls: Option<Arc<ServerConfig>>, handler: Arc<Handler>) -> std::net::SocketAddr {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap();
     thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
@@ -75,7 +77,7 @@ fn listen(tls: Option<Arc<ServerConfig>>, handler: impl Handler) -> std::net::So
     address
 }
 
-fn exchange(stream: &mut (impl Read + Write), handler: &impl Handler) -> io::Result<()> {
+fn exchange(stream: &mut (impl Read + Write), handler: &Handler) -> io::Result<()> {
     let (mut reader, mut head, mut body) = (BufReader::new(&mut *stream), String::new(), String::new());
     while reader.read_line(&mut head)? > "\r\n".len() {}
     let (path, head) = (head.split(' ').nth(1).unwrap_or_default().into(), head.to_lowercase());

@@ -1,5 +1,7 @@
 //! Plays every scenario of `fixtures/` against the real binary, each as a test of its own.
 
+#![allow(clippy::disallowed_methods, reason = "tests do not run in iSH")]
+
 mod play;
 #[path = "../support/mod.rs"]
 mod support;

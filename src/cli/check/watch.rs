@@ -37,6 +37,7 @@ impl Saves {
                 hear.notify_one();
             }
         };
+        #[expect(clippy::disallowed_methods, reason = "this is for a desk, and never runs in the daemon")]
         let mut watcher = notify::recommended_watcher(on_event).map_err(io::Error::other)?;
         for folder in files.iter().filter_map(|file| file.parent()) {
             watcher.watch(folder, RecursiveMode::NonRecursive).map_err(io::Error::other)?;

@@ -53,7 +53,7 @@ proptest! {
             super::super::change::apply_op(&mut wanted["demo"], &path, value);
             file = edited(&file, wanted["demo"].clone());
             prop_assert_eq!(&Json::from(read(&file).unwrap()), &wanted, "{}", file);
-            let second_opinion: Json = serde_saphyr::from_str(&file).unwrap();
+            let second_opinion: Json = serde_saphyr::from_str_with_options(&file, serde_saphyr::options! { strict_booleans: true }).unwrap();
             prop_assert_eq!(&crate::json::Raw::from(&second_opinion).to_json(), &wanted, "{}", file);
             for kept in ["# top", "  kept: 'as is'   # spaced", "# beside", "# above a", "# bottom"] {
                 prop_assert!(file.contains(kept), "{kept} is gone from {file}");

@@ -1,0 +1,15 @@
+// Run from the top of the repository, so that it reaches every script.
+import js from '@eslint/js'
+import globals from 'globals'
+
+const inSandbox = { ...globals['shared-node-browser'], harness: 'readonly' }
+
+export default [
+  { ignores: ['target', 'dist'] },
+  js.configs.recommended,
+  { rules: { 'no-unused-vars': ['error', { argsIgnorePattern: '^_' }] } },
+  { files: ['src/**/*.js'], languageOptions: { globals: inSandbox } },
+  // A plugin is the body of a function.
+  { files: ['docs/**/*.js', 'benches/**/*.js'], languageOptions: { sourceType: 'commonjs', globals: inSandbox } },
+  { files: ['tests/**/*.mjs'], languageOptions: { globals: globals.node } },
+]
