@@ -11,11 +11,13 @@ use crate::sandbox::{self, Args, JsResult, Owner, Realm, Throw, Value};
 
 const MAX_NAME_BYTES: usize = 256;
 
+type Tap = Box<dyn Fn(&str)>;
+
 #[derive(Default)]
 pub struct Events {
     listeners: RefCell<HashMap<Rc<str>, Vec<Rc<Listener>>>>,
     /// The host's own listener for every event, for a front end that passes changes on.
-    tap: RefCell<Option<Box<dyn Fn(&str)>>>,
+    tap: RefCell<Option<Tap>>,
 }
 
 pub struct Listener {

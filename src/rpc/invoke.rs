@@ -62,7 +62,7 @@ pub struct CommandParams {
 #[derive(Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Invoked {
-    Tool(ToolResult),
+    Tool(Box<ToolResult>),
     Method(Outcome<Box<RawValue>>),
 }
 
@@ -84,7 +84,7 @@ pub enum Outcome<T> {
 
 pub async fn invoke(call: Call, params: InvokeParams) -> Answer<Invoked> {
     match params {
-        InvokeParams::Tool(params) => call_tool(call, params).await.map(Invoked::Tool),
+        InvokeParams::Tool(params) => call_tool(call, params).await.map(|result| Invoked::Tool(result.into())),
         InvokeParams::Handler(method) => call_method(call, None, method).await.map(Invoked::Method),
         InvokeParams::Service { service, method } => {
             call_method(call, Some(&service), method).await.map(Invoked::Method)

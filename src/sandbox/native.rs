@@ -64,7 +64,9 @@ pub(super) struct Payload {
 
 /// The Rust halves of collected objects. They may own values, which must not be freed during a collection.
 #[derive(Default)]
-pub(super) struct Discarded(RefCell<Vec<(Option<Box<Body>>, Option<Rc<dyn Any>>)>>);
+pub(super) struct Discarded(RefCell<Vec<RustHalf>>);
+
+type RustHalf = (Option<Box<Body>>, Option<Rc<dyn Any>>);
 
 impl Discarded {
     pub fn empty(&self) {

@@ -104,10 +104,12 @@ impl Value {
 
     pub fn as_f64(&self) -> Option<f64> {
         // SAFETY: each payload is read under its own tag.
-        match self.tag() {
-            q::JS_TAG_INT => Some(unsafe { q::JS_VALUE_GET_INT(self.0) }.into()),
-            q::JS_TAG_FLOAT64 => Some(unsafe { q::JS_VALUE_GET_FLOAT64(self.0) }),
-            _ => None,
+        unsafe {
+            match self.tag() {
+                q::JS_TAG_INT => Some(q::JS_VALUE_GET_INT(self.0).into()),
+                q::JS_TAG_FLOAT64 => Some(q::JS_VALUE_GET_FLOAT64(self.0)),
+                _ => None,
+            }
         }
     }
 

@@ -35,7 +35,8 @@ impl Validator {
         compiler.use_loader(Box::new(SchemeUrlLoader::new()));
         // Generators often name an older draft, and mean nothing by it.
         source.as_object_mut().map(|keywords| keywords.shift_remove("$schema"));
-        match compiler.add_resource(LOCATION, source).and_then(|()| compiler.compile(LOCATION, &mut schemas)) {
+        compiler.add_resource(LOCATION, source).map_err(|error| vec![format!("{name}: {error}")])?;
+        match compiler.compile(LOCATION, &mut schemas) {
             Ok(root) => Ok(Self { schemas, root }),
             Err(CompileError::ValidationError { src, .. }) => Err(describe(&src, name, Subject::Schema)),
             Err(error) => Err(vec![format!(

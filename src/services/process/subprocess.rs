@@ -150,7 +150,10 @@ fn handle(child: &Rc<Child>) -> JsResult<Value> {
     Ok(Value::object()
         .with("pid", f64::from(child.group.as_ref().map_or(-1, |group| group.id)))
         .with("done", Value::promise(async move { outcome.wait().await }, |outcome| Ok(Value::from_serde(&outcome?)))?)
-        .method("terminate", move |_| Ok(terminated.terminate()))
+        .method("terminate", move |_| {
+            terminated.terminate();
+            Ok(())
+        })
         .async_method("waitForExit", move |args| {
             let (watch, Some(group)) = (sandbox::aborted(&args[0])?, group.clone()) else { return Ok(true.into()) };
             Value::promise(async move { tasks::unless(watch.fired.wait(), group.gone.wait()).await.is_some() }, Ok)
@@ -172,7 +175,10 @@ fn reader(sink: &Sink) -> Value {
             let [taken, awaited, closed]: [Rc<Pipe>; 3] = [(); 3].map(|()| pipe.clone());
             Value::object()
                 .method("take", move |_| taken.take().map(|chunk| bytes::to_value(&chunk)).transpose())
-                .method("close", move |_| Ok(closed.end()))
+                .method("close", move |_| {
+                    closed.end();
+                    Ok(())
+                })
                 .method("ready", move |_| {
                     let pipe = awaited.clone();
                     Value::promise(async move { pipe.ready().await }, Ok)
@@ -197,5 +203,8 @@ fn writer(child: &Rc<Child>) -> Value {
             Ok(sent.ok_or_else(|| HostError::new("Error", "the child has closed its input").with("code", "EPIPE"))?)
         })
     };
-    Value::object().method("write", write).method("close", move |_| Ok(drop(closed.stdin.take())))
+    Value::object().method("write", write).method("close", move |_| {
+        closed.stdin.take();
+        Ok(())
+    })
 }

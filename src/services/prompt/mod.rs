@@ -46,10 +46,13 @@ interface Events {
 /// The client's own section, which no plugin may take.
 const PERSONA: &str = "deployment:persona";
 
+/// Each kind has names of its own.
+type Key = (Kind, Rc<str>);
+
 pub struct Prompt {
     cordis: &'static Cordis,
     tools: &'static Tools,
-    entries: RefCell<IndexMap<(Kind, Rc<str>), Rc<Entry>>>,
+    entries: RefCell<IndexMap<Key, Rc<Entry>>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
