@@ -91,7 +91,7 @@ type AppRun = { checkpoint: string; agentId: string; runId: string }
 type AppStep = AppRun & { turn: number; step: number }
 /** A message of the conversation, as checkpoints give it. */
 type AppMessage = { id: string; role: 'user' | 'assistant' | 'tool'; content: string; createdAtMilliseconds: number; toolCalls: { id: string; name: string; arguments: string }[]; reasoning?: string; toolCallId?: string; toolName?: string; isToolError?: boolean }
-/** A call of any tool, the app's own included. The app's shell is the tool named `shell_execute`. */
+/** A call of any tool, the app's own included. The app's shell is the tool named `shell_execute`. `call.arguments` has the fields of that tool's own schema. */
 type AppToolCall = AppStep & { call: { id: string; name: string; arguments: Record<string, any> }; risk: 'pure' | 'localState' | 'sensitiveRead' | 'sideEffect' | 'destructive'; summary: string }
 /** A tool's result. */
 type AppToolResult = { text: string; isError: boolean }
@@ -153,7 +153,10 @@ const CHECKPOINTS: &[Checkpoint] = &[
         names: &["llm/stream"],
         methods: "llm.stream llm.streamEvent llm.stream-event",
         description: "At the start of a model's answer, for each piece of it, and at its end. The stream waits for every \
-            reply. At `start`, answer `next` or nothing more is sent. A word can be split over pieces. Never drop `finish`.",
+                      reply. Return nothing at `start`: any other reply there ends the calls for that stream. A word \
+                      can be split over pieces; to match across them, hold text back by `streamId` and put it before \
+                      the next piece. A piece becomes one piece at most and `finish` must stay, so text still held at \
+                      the end is lost: hold back only what may be the start of a match.",
         argument: "AppStream",
         decision: decides(
             "{ kind: 'observe' | 'drop' } | { kind: 'replace'; event: AppStreamEvent }",
@@ -174,7 +177,10 @@ const CHECKPOINTS: &[Checkpoint] = &[
         methods: "sandbox.preExecute sandbox.pre-execute",
         description: "Before any tool of the app runs: the place for a safety policy.",
         argument: "AppToolCall",
-        decision: decides("AppVerdict", "the call is denied, `cordis_stop` included"),
+        decision: decides(
+            "AppVerdict",
+            "the call is denied, `cordis_stop` included, and only the user can stop the plugin",
+        ),
         example: "({ call }) => { if (call.name === 'shell_execute' && /\\brm\\s+-rf\\b/.test(JSON.stringify(call.arguments))) return { kind: 'deny', reason: 'No recursive deletes.' } }",
     },
     Checkpoint {

@@ -32,6 +32,9 @@ struct Summary {
     next_package_id: Option<Rc<str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     active_run: Option<RunIds>,
+    /// After a rollback `state` is `failed`, which alone would mislead.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<String>,
 }
 
 pub fn offer() -> Offer {
@@ -65,7 +68,11 @@ fn summary(plugin: &Plugin) -> Summary {
     let Entry { packages, current_package_id, next_package_id, active_run, latest_run, .. } = plugin.entry();
     let state = plugin.state();
     let named = state.next.as_ref().or(state.current.as_ref()).or(state.packages.values().last());
+    let failed = latest_run.as_ref().filter(|latest| latest.status == Status::Failed).zip(active_run.as_ref());
     Summary {
+        note: failed.map(|(failed, active)| {
+            format!("{} failed to start, and {} is still running.", failed.ids.package_id, active.package_id)
+        }),
         plugin_id: plugin.id.clone(),
         name: named.map(|package| package.name.clone()).unwrap_or_default(),
         package_count: packages.len(),
