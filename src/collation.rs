@@ -12,6 +12,11 @@ use icu_provider::{DataError, DataErrorKind, DataMarker, DataProvider, DataReque
 
 /// Punctuation, digits, then letters, with case only breaking ties.
 pub fn compare(left: &str, right: &str) -> Ordering {
+    // Most ids and names keep to characters that stand in the same order in ASCII.
+    let is_simple = |text: &str| text.bytes().all(|byte| matches!(byte, b'-'..=b'9' | b'a'..=b'z'));
+    if is_simple(left) && is_simple(right) {
+        return left.cmp(right);
+    }
     thread_local! {
         static PLAIN: Collator = collator(Default::default(), Default::default()).expect("the data is compiled in");
     }
@@ -42,5 +47,16 @@ provide!(normalizer::Baked => normalizer::NormalizerNfdDataV1, normalizer::Norma
 impl DataProvider<data::CollationTailoringV1> for RootOnly {
     fn load(&self, request: DataRequest) -> Result<DataResponse<data::CollationTailoringV1>, DataError> {
         Err(DataErrorKind::IdentifierNotFound.with_req(data::CollationTailoringV1::INFO, request))
+    }
+}
+
+#[cfg(test)]
+proptest::proptest! {
+    #![proptest_config(crate::json::tests::seeded(2000))]
+
+    #[test]
+    fn the_short_cut_agrees_with_the_collator(left in "[-./09az_A]{0,4}", right in "[-./09az_A]{0,4}") {
+        let collator = collator(Default::default(), Default::default()).unwrap();
+        assert_eq!(compare(&left, &right), collator.as_borrowed().compare(&left, &right));
     }
 }

@@ -12,6 +12,7 @@ use crate::json::{self, Cursor, Json, Outline, Raw, SyntaxError};
 
 const KEY_FRAGMENTS: [&str; 7] =
     ["apikey", "authorization", "accesstoken", "refreshtoken", "secretkey", "clientsecret", "password"];
+static FRAGMENTS: Fragments = Fragments::new(&KEY_FRAGMENTS);
 
 const LANES: usize = 16;
 
@@ -35,25 +36,11 @@ pub fn locate(value: &Raw, name: &str, hits: &[usize]) -> Option<String> {
 }
 
 pub fn refuses_key(key: &str) -> bool {
-    if key.len() < 6 {
-        return false;
+    if key.is_ascii() {
+        FRAGMENTS.occur_in(key.bytes())
+    } else {
+        FRAGMENTS.occur_in(key.chars().flat_map(char::to_lowercase).filter(char::is_ascii).map(|letter| letter as u8))
     }
-    // Nearly every key lacks some letter of each fragment, which is cheaper to see than a search.
-    const NEEDED: [u32; 7] = {
-        let mut sets = [0; 7];
-        let mut index = 0;
-        while index < sets.len() {
-            sets[index] = letter_set(KEY_FRAGMENTS[index].as_bytes());
-            index += 1;
-        }
-        sets
-    };
-    let present = letter_set(key.as_bytes());
-    if NEEDED.iter().all(|needed| needed & !present != 0) && key.is_ascii() {
-        return false;
-    }
-    let letters: String = key.chars().flat_map(char::to_lowercase).filter(char::is_ascii_lowercase).collect();
-    KEY_FRAGMENTS.iter().any(|fragment| letters.contains(fragment))
 }
 
 pub fn refuses_text(text: &str) -> bool {
@@ -190,14 +177,41 @@ fn may_start_prefix(block: &[u8; LANES + 5]) -> bool {
     ((is(1, b'k') & is(2, b'-')) | (is_letter(0, b'b') & is_letter(3, b'r') & is_letter(5, b'r'))).any()
 }
 
-/// One bit for each letter that occurs. Other characters set bits too, which only costs a needless search.
-const fn letter_set(mut bytes: &[u8]) -> u32 {
-    let mut set = 0;
-    while let [first, rest @ ..] = bytes {
-        set |= 1 << (*first & 31);
-        bytes = rest;
+/// All the fragments in one shift-and automaton, which has a bit for each of their letters.
+struct Fragments {
+    /// Where each letter of the alphabet stands.
+    places: [u128; 26],
+    firsts: u128,
+    lasts: u128,
+}
+
+impl Fragments {
+    const fn new(mut fragments: &[&str]) -> Self {
+        let (mut all, mut bit) = (Self { places: [0; 26], firsts: 0, lasts: 0 }, 1);
+        while let [fragment, others @ ..] = fragments {
+            let mut letters = fragment.as_bytes();
+            all.firsts |= bit;
+            while let [letter, rest @ ..] = letters {
+                all.places[(*letter - b'a') as usize] |= bit;
+                (letters, bit) = (rest, bit << 1);
+            }
+            all.lasts |= bit >> 1;
+            fragments = others;
+        }
+        all
     }
-    set
+
+    /// In any case, and whatever lies between the letters.
+    fn occur_in(&self, ascii: impl Iterator<Item = u8>) -> bool {
+        let (mut matched, mut reached) = (0, 0);
+        for byte in ascii {
+            if let Some(places) = self.places.get(usize::from((byte | 0x20).wrapping_sub(b'a'))) {
+                matched = (matched << 1 | self.firsts) & places;
+                reached |= matched;
+            }
+        }
+        reached & self.lasts != 0
+    }
 }
 
 #[cfg(test)]

@@ -107,6 +107,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    #[inline(always)]
     fn byte(&self) -> u8 {
         self.text.as_bytes()[self.at]
     }
@@ -124,6 +125,7 @@ impl<'a> Cursor<'a> {
         &rest[..length]
     }
 
+    #[inline(always)]
     fn plain_text(&mut self) -> &'a str {
         let start = self.at;
         self.at = end_of_plain_text(self.text.as_bytes(), start);

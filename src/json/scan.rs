@@ -95,11 +95,13 @@ struct Scanner<'a> {
 
 impl Scanner<'_> {
     /// The current byte, or 0, which is valid nowhere, at the end.
+    #[inline(always)]
     fn byte(&self) -> u8 {
         self.bytes.get(self.at).copied().unwrap_or(0)
     }
 
     /// The next byte that is not white space.
+    #[inline(always)]
     fn peek(&mut self) -> u8 {
         while matches!(self.byte(), b' ' | b'\t' | b'\n' | b'\r') {
             self.at += 1;
@@ -107,8 +109,9 @@ impl Scanner<'_> {
         self.byte()
     }
 
-    fn eat(&mut self, wanted: &[u8]) -> bool {
-        let found = wanted.contains(&self.byte());
+    #[inline(always)]
+    fn eat(&mut self, wanted: u8) -> bool {
+        let found = self.byte() == wanted;
         self.at += usize::from(found);
         found
     }
@@ -127,7 +130,7 @@ impl Scanner<'_> {
         self.string()?;
         let span = start..self.at;
         self.peek();
-        if self.eat(b":") { Ok(span) } else { Err(self.expected("a colon")) }
+        if self.eat(b':') { Ok(span) } else { Err(self.expected("a colon")) }
     }
 
     fn string(&mut self) -> Result<bool, SyntaxError> {
@@ -160,15 +163,15 @@ impl Scanner<'_> {
     }
 
     fn number(&mut self) -> Result<(), SyntaxError> {
-        self.eat(b"-");
-        if !self.eat(b"0") {
+        self.eat(b'-');
+        if !self.eat(b'0') {
             self.digits("a value")?;
         }
-        if self.eat(b".") {
+        if self.eat(b'.') {
             self.digits("a digit")?;
         }
-        if self.eat(b"eE") {
-            self.eat(b"+-");
+        if self.eat(b'e') || self.eat(b'E') {
+            _ = self.eat(b'+') || self.eat(b'-');
             self.digits("a digit")?;
         }
         Ok(())

@@ -26,6 +26,7 @@ mod promise;
 mod realm;
 mod source;
 mod to_json;
+mod utf16;
 mod value;
 
 pub use activity::{Activity, Ambient, Limits, Owner, Terms};

@@ -19,6 +19,7 @@ impl Value {
     pub const NULL: Self = Self(q::JS_NULL);
 
     /// Takes over the result of an engine call that may have thrown.
+    #[inline(always)]
     pub(super) fn checked(raw: q::JSValue) -> JsResult<Self> {
         let value = Self(raw);
         if value.tag() == q::JS_TAG_EXCEPTION { Err(Throw::pending()) } else { Ok(value) }
@@ -231,16 +232,17 @@ impl From<&str> for Value {
         thread_local! {
             static UNITS: RefCell<Vec<u16>> = const { RefCell::new(Vec::new()) };
         }
+        // The engine keeps Latin-1 in one byte a character. No character of it has a byte above 0xC3.
+        let is_latin1 = || text.bytes().all(|byte| byte <= 0xc3);
         // The engine's own decoder makes two slow passes over anything but ASCII.
-        if text.len() > 1 << 16 || encoding_rs::mem::is_str_latin1(text) {
+        if text.len() > 1 << 16 || text.is_ascii() || is_latin1() {
             // SAFETY: the engine copies the slice.
             return Self::made(unsafe { q::JS_NewStringLen(cx(), text.as_ptr().cast(), text.len() as _) });
         }
         UNITS.with_borrow_mut(|units| {
-            units.resize(units.len().max(text.len()), 0);
-            let length = encoding_rs::mem::convert_str_to_utf16(text, units);
-            // SAFETY: the engine copies the first `length` units.
-            Self::made(unsafe { q::JS_NewStringUTF16(cx(), units.as_ptr(), length as _) })
+            let units = super::utf16::encode(text, units);
+            // SAFETY: the engine copies the slice.
+            Self::made(unsafe { q::JS_NewStringUTF16(cx(), units.as_ptr(), units.len() as _) })
         })
     }
 }

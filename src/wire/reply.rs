@@ -1,7 +1,6 @@
 //! The way out: every reply is a line that the app can read and that holds no credential.
 
 use serde::Serialize;
-use serde_json::value::RawValue;
 
 use super::{Code, RpcError};
 use crate::{
@@ -16,10 +15,11 @@ const MAX_REPLY_BYTES: usize = 4 << 20;
 const MAX_MESSAGE_CHARACTERS: usize = 4000;
 
 /// A result, as JSON text.
-pub type Body = Box<RawValue>;
+#[derive(Debug)]
+pub struct Body(String);
 
 pub fn body(result: &impl Serialize) -> Result<Body, RpcError> {
-    serde_json::value::to_raw_value(result).map_err(|error| RpcError::new(Code::Unsendable, error))
+    serde_json::to_string(result).map(Body).map_err(|error| RpcError::new(Code::Unsendable, error))
 }
 
 /// The reply's line, with its newline.
@@ -27,7 +27,7 @@ pub fn encode(id: &Json, outcome: Result<Body, RpcError>) -> String {
     let id = id.to_string();
     let frame = |member: &str, value: &str| [r#"{"jsonrpc":"2.0","id":"#, &id, member, value, "}\n"].concat();
     let framed = outcome.and_then(|result| {
-        let line = frame(r#","result":"#, result.get());
+        let line = frame(r#","result":"#, &result.0);
         if line.len() - 1 > MAX_REPLY_BYTES { Err(RpcError::reply_too_large()) } else { screen(result).map(|()| line) }
     });
     framed.unwrap_or_else(|mut error| {
@@ -44,8 +44,8 @@ pub fn encode(id: &Json, outcome: Result<Body, RpcError>) -> String {
 }
 
 fn screen(result: Body) -> Result<(), RpcError> {
-    let (result, hits) = Document::parse(Box::<str>::from(result).into(), firewall::scan)
-        .map_err(|error| RpcError::new(Code::Unsendable, error))?;
+    let (result, hits) =
+        Document::parse(result.0, firewall::scan).map_err(|error| RpcError::new(Code::Unsendable, error))?;
     if result.document_depth() >= MAX_DEPTH {
         return Err(RpcError::new(Code::Unsendable, "the reply would nest too deep").because("reply-too-deep"));
     }
