@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::scan::end_of_plain_text;
+use wide::u16x16;
+
+use super::block::{self, LANES};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -86,6 +88,46 @@ impl<'a> Cursor<'a> {
         buffer
     }
 
+    /// Whether the string here is written in ASCII. Its escapes may still spell anything.
+    pub fn is_ascii_string(&self) -> bool {
+        let (bytes, mut at) = (self.text.as_bytes(), self.at + 1);
+        loop {
+            at = block::find(bytes, at, block::ends_plain_ascii);
+            match bytes[at] {
+                b'\\' => at += 2,
+                byte => return byte == b'"',
+            }
+        }
+    }
+
+    /// Like [`string_in`](Self::string_in), straight to UTF-16. It is most of the cost of handing a conversation to a plugin.
+    pub fn utf16_string_in<'b>(&mut self, buffer: &'b mut Vec<u16>) -> &'b [u16] {
+        let mut length = 0;
+        self.at += 1;
+        loop {
+            if buffer.len() < length + 2 * LANES {
+                buffer.resize(2 * (length + 2 * LANES), 0);
+            }
+            // A whole block is widened, and only its plain start is kept.
+            let block = block::load(self.text.as_bytes(), self.at);
+            buffer[length..length + LANES].copy_from_slice(&u16x16::from(block).to_array());
+            let plain = block::first(block::ends_plain_ascii(block));
+            (self.at, length) = (self.at + plain, length + plain);
+            match self.byte() {
+                b'"' => break,
+                b'\\' => length += self.escape().encode_utf16(&mut buffer[length..]).len(),
+                _ => {
+                    for character in self.text[self.at..].chars().take(LANES / 2).take_while(|next| !next.is_ascii()) {
+                        length += character.encode_utf16(&mut buffer[length..]).len();
+                        self.at += character.len_utf8();
+                    }
+                }
+            }
+        }
+        self.at += 1;
+        &buffer[..length]
+    }
+
     pub fn number(&mut self) -> f64 {
         self.bare_word().parse().unwrap_or(f64::NAN)
     }
@@ -128,14 +170,14 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     fn plain_text(&mut self) -> &'a str {
         let start = self.at;
-        self.at = end_of_plain_text(self.text.as_bytes(), start);
+        self.at = block::end_of_plain_text(self.text.as_bytes(), start);
         &self.text[start..self.at]
     }
 
     fn skip_string(&mut self) {
-        self.at = end_of_plain_text(self.text.as_bytes(), self.at + 1);
+        self.at = block::end_of_plain_text(self.text.as_bytes(), self.at + 1);
         while self.byte() == b'\\' {
-            self.at = end_of_plain_text(self.text.as_bytes(), self.at + 2);
+            self.at = block::end_of_plain_text(self.text.as_bytes(), self.at + 2);
         }
         self.at += 1;
     }
@@ -148,8 +190,11 @@ impl<'a> Cursor<'a> {
         self.at += 1;
     }
 
+    #[inline(always)]
     fn escape(&mut self) -> char {
-        if let Some(unit) = self.unicode_escape() {
+        if self.text.as_bytes()[self.at + 1] == b'u'
+            && let Some(unit) = self.unicode_escape()
+        {
             self.at += 6;
             let pair = self.unicode_escape().and_then(|low| char::decode_utf16([unit, low]).next()?.ok());
             let character = pair.or(char::from_u32(unit.into())).unwrap_or(char::REPLACEMENT_CHARACTER);

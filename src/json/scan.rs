@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use wide::u8x16;
+use super::block::end_of_plain_text;
 
 /// Containers down to this depth are indexed: enough to reach the `data` of a synced event without a second pass.
 const INDEXED_DEPTH: usize = 5;
@@ -184,19 +184,4 @@ impl Scanner<'_> {
         }
         if self.at > start { Ok(()) } else { Err(self.expected(expected)) }
     }
-}
-
-/// The first quote, backslash or control character from `at` on, or the end. Tests sixteen bytes at a time.
-#[inline(always)]
-pub(super) fn end_of_plain_text(bytes: &[u8], mut at: usize) -> usize {
-    while let Some(&chunk) = bytes[at..].first_chunk() {
-        let chunk = u8x16::from_array(chunk);
-        let is_control = chunk.min(u8x16::splat(0x1f)).simd_eq(chunk);
-        let found = (is_control | chunk.simd_eq(u8x16::splat(b'"')) | chunk.simd_eq(u8x16::splat(b'\\'))).to_bitmask();
-        if found != 0 {
-            return at + found.trailing_zeros() as usize;
-        }
-        at += 16;
-    }
-    at + bytes[at..].iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | 0..0x20)).count()
 }

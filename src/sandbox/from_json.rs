@@ -4,7 +4,7 @@ use std::iter;
 
 use rquickjs_sys as q;
 
-use super::{Realm, Value, object::Atom};
+use super::{Realm, Value, engine::cx, object::Atom};
 use crate::json::{Cursor, Json, Kind, Raw};
 
 /// An array or object of this many bytes is built only if the plugin reads it.
@@ -21,7 +21,7 @@ impl Value {
 
     /// Builds all of a JSON text that the host has validated or written, deeply frozen if asked.
     pub fn from_text(text: &str, frozen: bool) -> Self {
-        Builder { cursor: Cursor::new(text, 0), buffer: String::new(), frozen }.value()
+        Builder { cursor: Cursor::new(text, 0), buffer: String::new(), units: Vec::new(), frozen }.value()
     }
 
     pub fn from_serde(value: &impl serde::Serialize) -> Self {
@@ -67,13 +67,20 @@ fn lazily(raw: &Raw, levels: usize) -> Value {
 struct Builder<'a> {
     cursor: Cursor<'a>,
     buffer: String,
+    units: Vec<u16>,
     frozen: bool,
 }
 
 impl Builder<'_> {
     fn value(&mut self) -> Value {
         let container = match self.cursor.kind() {
-            Kind::String => return self.cursor.string_in(&mut self.buffer).into(),
+            Kind::String if self.cursor.is_ascii_string() => return self.cursor.string_in(&mut self.buffer).into(),
+            // The engine's own decoder makes two slow passes over anything but ASCII.
+            Kind::String => {
+                let units = self.cursor.utf16_string_in(&mut self.units);
+                // SAFETY: the engine copies the slice.
+                return Value::made(unsafe { q::JS_NewStringUTF16(cx(), units.as_ptr(), units.len() as _) });
+            }
             Kind::Number => return self.cursor.number().into(),
             Kind::Bool(value) => {
                 self.cursor.skip();

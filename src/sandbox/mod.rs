@@ -26,7 +26,6 @@ mod promise;
 mod realm;
 mod source;
 mod to_json;
-mod utf16;
 mod value;
 
 pub use activity::{Activity, Ambient, Limits, Owner, Terms};

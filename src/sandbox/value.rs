@@ -229,21 +229,8 @@ impl From<usize> for Value {
 
 impl From<&str> for Value {
     fn from(text: &str) -> Self {
-        thread_local! {
-            static UNITS: RefCell<Vec<u16>> = const { RefCell::new(Vec::new()) };
-        }
-        // The engine keeps Latin-1 in one byte a character. No character of it has a byte above 0xC3.
-        let is_latin1 = || text.bytes().all(|byte| byte <= 0xc3);
-        // The engine's own decoder makes two slow passes over anything but ASCII.
-        if text.len() > 1 << 16 || text.is_ascii() || is_latin1() {
-            // SAFETY: the engine copies the slice.
-            return Self::made(unsafe { q::JS_NewStringLen(cx(), text.as_ptr().cast(), text.len() as _) });
-        }
-        UNITS.with_borrow_mut(|units| {
-            let units = super::utf16::encode(text, units);
-            // SAFETY: the engine copies the slice.
-            Self::made(unsafe { q::JS_NewStringUTF16(cx(), units.as_ptr(), units.len() as _) })
-        })
+        // SAFETY: the engine copies the slice.
+        Self::made(unsafe { q::JS_NewStringLen(cx(), text.as_ptr().cast(), text.len() as _) })
     }
 }
 

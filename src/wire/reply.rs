@@ -1,5 +1,7 @@
 //! The way out: every reply is a line that the app can read and that holds no credential.
 
+use std::io;
+
 use serde::Serialize;
 
 use super::{Code, RpcError};
@@ -19,7 +21,31 @@ const MAX_MESSAGE_CHARACTERS: usize = 4000;
 pub struct Body(String);
 
 pub fn body(result: &impl Serialize) -> Result<Body, RpcError> {
-    serde_json::to_string(result).map(Body).map_err(|error| RpcError::new(Code::Unsendable, error))
+    let mut buffer = Buffer(Vec::with_capacity(1024));
+    serde_json::to_writer(&mut buffer, result).map_err(|error| RpcError::new(Code::Unsendable, error))?;
+    String::from_utf8(buffer.0).map(Body).map_err(|error| RpcError::new(Code::Unsendable, error))
+}
+
+/// Most of a serialiser's writes are one mark of punctuation, which is not worth a call of `memcpy`.
+struct Buffer(Vec<u8>);
+
+impl io::Write for Buffer {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.write_all(bytes).map(|()| bytes.len())
+    }
+
+    #[inline(always)]
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        match bytes {
+            [mark] => self.0.push(*mark),
+            _ => self.0.extend_from_slice(bytes),
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// The reply's line, with its newline.
