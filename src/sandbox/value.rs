@@ -1,6 +1,6 @@
 //! A counted reference to a JavaScript value, and the primitives.
 
-use std::{cell::RefCell, mem::ManuallyDrop, slice};
+use std::{mem::ManuallyDrop, slice};
 
 use rquickjs_sys as q;
 
