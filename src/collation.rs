@@ -12,10 +12,12 @@ use icu_provider::{DataError, DataErrorKind, DataMarker, DataProvider, DataReque
 
 /// Punctuation, digits, then letters, with case only breaking ties.
 pub fn compare(left: &str, right: &str) -> Ordering {
-    // Most ids and names keep to characters that stand in the same order in ASCII.
-    let is_simple = |text: &str| text.bytes().all(|byte| matches!(byte, b'-'..=b'9' | b'a'..=b'z'));
-    if is_simple(left) && is_simple(right) {
-        return left.cmp(right);
+    // Most ids and names first differ in characters that stand in the same order in ASCII.
+    let is_simple = |byte| matches!(byte, b'-'..=b'9' | b'a'..=b'z');
+    match left.bytes().zip(right.bytes()).find(|(left, right)| left != right) {
+        Some((left, right)) if is_simple(left) && is_simple(right) => return left.cmp(&right),
+        None if left.bytes().chain(right.bytes()).all(is_simple) => return left.len().cmp(&right.len()),
+        _ => {}
     }
     thread_local! {
         static PLAIN: Collator = collator(Default::default(), Default::default()).expect("the data is compiled in");
@@ -55,7 +57,7 @@ proptest::proptest! {
     #![proptest_config(crate::json::tests::seeded(2000))]
 
     #[test]
-    fn the_short_cut_agrees_with_the_collator(left in "[-./09az_A]{0,4}", right in "[-./09az_A]{0,4}") {
+    fn the_short_cut_agrees_with_the_collator(left in "[-./09alz_Aé·]{0,4}", right in "[-./09alz_Aé·]{0,4}") {
         let collator = collator(Default::default(), Default::default()).unwrap();
         assert_eq!(compare(&left, &right), collator.as_borrowed().compare(&left, &right));
     }

@@ -8,11 +8,11 @@ use std::{borrow::Cow, ops::Range, sync::LazyLock};
 use regex::Regex;
 use wide::u8x16;
 
-use crate::json::{self, Cursor, Json, Outline, Raw, SyntaxError};
+use crate::json::{self, Cursor, Escapes, Json, Outline, Raw, SyntaxError};
 
 const KEY_FRAGMENTS: [&str; 7] =
     ["apikey", "authorization", "accesstoken", "refreshtoken", "secretkey", "clientsecret", "password"];
-static FRAGMENTS: Fragments = Fragments::new(&KEY_FRAGMENTS);
+static ENDINGS: Endings = Endings::new(&KEY_FRAGMENTS);
 
 const LANES: usize = 16;
 
@@ -36,11 +36,11 @@ pub fn locate(value: &Raw, name: &str, hits: &[usize]) -> Option<String> {
 }
 
 pub fn refuses_key(key: &str) -> bool {
-    if key.is_ascii() {
-        FRAGMENTS.occur_in(key.bytes())
-    } else {
-        FRAGMENTS.occur_in(key.chars().flat_map(char::to_lowercase).filter(char::is_ascii).map(|letter| letter as u8))
+    if key.is_ascii() && !ENDINGS.occur_in(key.as_bytes()) {
+        return false;
     }
+    let letters: String = key.chars().flat_map(char::to_lowercase).filter(char::is_ascii_lowercase).collect();
+    KEY_FRAGMENTS.iter().any(|fragment| letters.contains(fragment))
 }
 
 pub fn refuses_text(text: &str) -> bool {
@@ -131,18 +131,25 @@ struct Guard<'a> {
 }
 
 impl json::Strings for Guard<'_> {
-    fn key(&mut self, span: Range<usize>) {
-        if span.len() >= 8 && refuses_key(&Cursor::new(self.text, span.start).string()) {
+    #[inline(always)]
+    fn key(&mut self, span: Range<usize>, escapes: Escapes) {
+        let is_refused = match escapes {
+            // The shortest fragment has six letters, and the span has its quotes.
+            _ if span.len() < 8 => false,
+            Escapes::None => refuses_key(&self.text[span.clone()]),
+            _ => refuses_key(&Cursor::new(self.text, span.start).string()),
+        };
+        if is_refused {
             self.hits.push(span.start);
         }
     }
 
-    fn value(&mut self, span: Range<usize>, disguised: bool) {
+    fn value(&mut self, span: Range<usize>, escapes: Escapes) {
         let suspect = self.next_prefix.is_some_and(|at| at < span.end);
         if suspect {
             self.next_prefix = find_prefix(self.text, span.end);
         }
-        if (suspect || disguised) && refuses_text(&Cursor::new(self.text, span.start).string()) {
+        if (suspect || escapes == Escapes::Disguising) && refuses_text(&Cursor::new(self.text, span.start).string()) {
             self.hits.push(span.start);
         }
     }
@@ -177,19 +184,20 @@ fn may_start_prefix(block: &[u8; LANES + 5]) -> bool {
     ((is(1, b'k') & is(2, b'-')) | (is_letter(0, b'b') & is_letter(3, b'r') & is_letter(5, b'r'))).any()
 }
 
-/// All the fragments in one shift-and automaton, which has a bit for each of their letters.
-struct Fragments {
+/// The last eight letters of each fragment, in a shift-and automaton with a bit for each. Few keys hold one, so it
+/// spares nearly all of them the full search.
+struct Endings {
     /// Where each letter of the alphabet stands.
-    places: [u128; 26],
-    firsts: u128,
-    lasts: u128,
+    places: [u64; 26],
+    firsts: u64,
+    lasts: u64,
 }
 
-impl Fragments {
+impl Endings {
     const fn new(mut fragments: &[&str]) -> Self {
         let (mut all, mut bit) = (Self { places: [0; 26], firsts: 0, lasts: 0 }, 1);
         while let [fragment, others @ ..] = fragments {
-            let mut letters = fragment.as_bytes();
+            let (_, mut letters) = fragment.as_bytes().split_at(fragment.len().saturating_sub(8));
             all.firsts |= bit;
             while let [letter, rest @ ..] = letters {
                 all.places[(*letter - b'a') as usize] |= bit;
@@ -202,7 +210,7 @@ impl Fragments {
     }
 
     /// In any case, and whatever lies between the letters.
-    fn occur_in(&self, ascii: impl Iterator<Item = u8>) -> bool {
+    fn occur_in(&self, ascii: &[u8]) -> bool {
         let (mut matched, mut reached) = (0, 0);
         for byte in ascii {
             if let Some(places) = self.places.get(usize::from((byte | 0x20).wrapping_sub(b'a'))) {

@@ -15,7 +15,7 @@ pub mod tests;
 pub use cursor::{Cursor, Kind};
 pub use de::ShapeError;
 pub use raw::{Document, Raw};
-pub use scan::{Outline, Strings, SyntaxError, scan};
+pub use scan::{Escapes, Outline, Strings, SyntaxError, scan};
 pub use serde_json::Value as Json;
 
 /// The members of a JSON object, in order.

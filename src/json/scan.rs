@@ -24,9 +24,17 @@ pub struct Outline {
 
 /// Hears of every string during a scan. A span includes the quotes.
 pub trait Strings {
-    fn key(&mut self, span: Range<usize>);
-    /// `disguised` says that the string spells a printable ASCII character as a `\u` escape.
-    fn value(&mut self, span: Range<usize>, disguised: bool);
+    fn key(&mut self, span: Range<usize>, escapes: Escapes);
+    fn value(&mut self, span: Range<usize>, escapes: Escapes);
+}
+
+/// The most that a string's escapes could hide.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Escapes {
+    None,
+    Ordinary,
+    /// It spells a printable ASCII character as a `\u` escape.
+    Disguising,
 }
 
 /// Checks that `text` is exactly one JSON value.
@@ -40,8 +48,8 @@ pub fn scan(text: &str, strings: &mut impl Strings) -> Result<Outline, SyntaxErr
         let start = scanner.at;
         match first {
             b'"' => {
-                let disguised = scanner.string()?;
-                strings.value(start..scanner.at, disguised);
+                let escapes = scanner.string()?;
+                strings.value(start..scanner.at, escapes);
             }
             b'{' | b'[' => {
                 let closer = if first == b'{' { b'}' } else { b']' };
@@ -53,7 +61,7 @@ pub fn scan(text: &str, strings: &mut impl Strings) -> Result<Outline, SyntaxErr
                 scanner.at += 1;
                 if scanner.peek() != closer {
                     if closer == b'}' {
-                        strings.key(scanner.key()?);
+                        scanner.key(strings)?;
                     }
                     continue;
                 }
@@ -72,7 +80,7 @@ pub fn scan(text: &str, strings: &mut impl Strings) -> Result<Outline, SyntaxErr
             if next == b',' {
                 scanner.at += 1;
                 if closer == b'}' {
-                    strings.key(scanner.key()?);
+                    scanner.key(strings)?;
                 }
                 break;
             }
@@ -122,30 +130,34 @@ impl Scanner<'_> {
     }
 
     /// Reads a key and its colon.
-    fn key(&mut self) -> Result<Range<usize>, SyntaxError> {
+    fn key(&mut self, strings: &mut impl Strings) -> Result<(), SyntaxError> {
         if self.peek() != b'"' {
             return Err(self.expected("a quoted key"));
         }
         let start = self.at;
-        self.string()?;
-        let span = start..self.at;
+        let escapes = self.string()?;
+        strings.key(start..self.at, escapes);
         self.peek();
-        if self.eat(b':') { Ok(span) } else { Err(self.expected("a colon")) }
+        if self.eat(b':') { Ok(()) } else { Err(self.expected("a colon")) }
     }
 
-    fn string(&mut self) -> Result<bool, SyntaxError> {
-        let mut disguised = false;
+    #[inline(always)]
+    fn string(&mut self) -> Result<Escapes, SyntaxError> {
+        let mut escapes = Escapes::None;
         self.at += 1;
         loop {
             self.at = end_of_plain_text(self.bytes, self.at);
             match self.bytes[self.at..] {
                 [b'"', ..] => {
                     self.at += 1;
-                    return Ok(disguised);
+                    return Ok(escapes);
                 }
-                [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => self.at += 2,
+                [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => {
+                    (self.at, escapes) = (self.at + 2, escapes.max(Escapes::Ordinary))
+                }
                 [b'\\', b'u', a, b, c, d, ..] if [a, b, c, d].iter().all(u8::is_ascii_hexdigit) => {
-                    disguised |= matches!([a, b, c], [b'0', b'0', b'2'..=b'7']);
+                    let is_printable = matches!([a, b, c], [b'0', b'0', b'2'..=b'7']);
+                    escapes = escapes.max(if is_printable { Escapes::Disguising } else { Escapes::Ordinary });
                     self.at += 6;
                 }
                 [b'\\', ..] => return Err(self.expected("a valid escape")),

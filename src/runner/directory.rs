@@ -1,7 +1,7 @@
 //! The handlers and service methods that active runs offer at this moment.
 
 use std::{
-    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    hash::{DefaultHasher, Hash, Hasher},
     rc::Rc,
     time::{Duration, Instant},
 };
@@ -24,7 +24,7 @@ pub struct Directory {
     services: Vec<ServiceEntry>,
 }
 
-#[derive(Hash, Serialize, JsonSchema)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct HandlerEntry {
     plugin_id: Rc<str>,
@@ -32,7 +32,7 @@ struct HandlerEntry {
     method: Rc<str>,
 }
 
-#[derive(Hash, Serialize, JsonSchema)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct ServiceEntry {
     plugin_id: Rc<str>,
@@ -49,7 +49,12 @@ impl Runner {
         let (mut directory, mut room) = (Directory::default(), MAX_BYTES);
         for active in plugins.iter().filter_map(|plugin| plugin.active()) {
             let Directory { handlers, services } = self.offered_by(&active, &mut room, deadline);
-            let hash = || BuildHasherDefault::<DefaultHasher>::new().hash_one((&handlers, &services));
+            let hash = || {
+                let mut hasher = DefaultHasher::new();
+                handlers.iter().for_each(|handler| handler.method.hash(&mut hasher));
+                services.iter().for_each(|service| (&service.name, &service.methods).hash(&mut hasher));
+                hasher.finish()
+            };
             let listed = (!handlers.is_empty() || !services.is_empty()).then(hash);
             if active.listed.replace(listed) != listed {
                 self.cordis.bump_revision();
