@@ -28,6 +28,10 @@ impl Frame {
         Ok(Some(real_path(&absolute(&self.root, path))?).filter(|real| self.holds(real)))
     }
 
+    pub fn is_root(&self, real: &Path) -> bool {
+        real == self.root
+    }
+
     pub fn holds(&self, real: &Path) -> bool {
         real.starts_with(&self.root) && !self.is_hosts(real)
     }

@@ -47,7 +47,23 @@ impl Validator {
     }
 
     pub fn check(&self, value: &Json, name: &str, subject: Subject) -> Result<(), String> {
-        self.schemas.validate(value, self.root).map_err(|error| describe(&error, name, subject).join("; "))
+        match self.schemas.validate(value, self.root) {
+            Err(error) if is_real(&error) => Err(describe(&error, name, subject).join("; ")),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The library divides in binary, where 0.7 is no multiple of 0.1. This takes back what follows from that alone.
+fn is_real(error: &ValidationError) -> bool {
+    match &error.kind {
+        ErrorKind::MultipleOf { got, want } => got.as_f64().zip(want.as_f64()).is_none_or(|(number, step)| {
+            let steps = number / step;
+            step.fract() == 0.0 || (steps - steps.round()).abs() > 2.0 * f64::EPSILON * steps.abs()
+        }),
+        _ if error.causes.is_empty() => true,
+        ErrorKind::AnyOf | ErrorKind::OneOf(None) => error.causes.iter().all(is_real),
+        _ => error.causes.iter().any(is_real),
     }
 }
 
@@ -69,7 +85,7 @@ fn describe(error: &ValidationError, name: &str, subject: Subject) -> Vec<String
                 format!("it fits none of the alternatives ({})", Vec::from_iter(reasons).join(", or "))
             }
             ErrorKind::Group | ErrorKind::Schema { .. } | ErrorKind::Reference { .. } | ErrorKind::AllOf => {
-                pending.extend(error.causes.iter().rev());
+                pending.extend(error.causes.iter().rev().filter(|cause| is_real(cause)));
                 continue;
             }
             kind => explain(kind, subject),

@@ -180,7 +180,8 @@ fn title(log: &Log) -> Option<Value> {
 
 fn filter_events(session: &Session, filters: &Value) -> JsResult<Value> {
     let invalid = |why: &dyn std::fmt::Display| failure("INVALID_FILTER", format!("the filters are invalid: {why}"));
-    let filters: Vec<Filter> = Raw::from(&filters.to_json("filters")?).parse().map_err(|why| invalid(&why))?;
+    let filters = filters.to_json("filters").map_err(|throw| invalid(&throw.into_fault().message))?;
+    let filters: Vec<Filter> = Raw::from(&filters).parse().map_err(|why| invalid(&why))?;
     filters.iter().try_for_each(Filter::check).map_err(|why| invalid(&why))?;
     let log = session.log.borrow();
     let mut found = Vec::new();

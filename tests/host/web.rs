@@ -27,7 +27,7 @@ fn site(request: &Request, stream: &mut dyn Write) -> io::Result<()> {
             respond(stream, "201 Created", "x-made: yes\r\n", json!([request.head, request.body]).to_string())
         }
         ("/latin", _) => {
-            respond(stream, "404 Not Found", "content-type: text/html; charset=iso-8859-1\r\n", b"caf\xe9")
+            respond(stream, "404 Not Found", "content-type: Text/HTML ;; odd; charset=iso-8859-1\r\n", b"caf\xe9")
         }
         ("/image", _) => respond(stream, "200 OK", "content-type: image/png\r\n", [0, 1, 255]),
         ("/declared-huge", _) => write!(stream, "HTTP/1.1 200 OK\r\n{TEXT}content-length: 9000000\r\n\r\n"),

@@ -9,7 +9,7 @@ import { binary, workspace } from './host.mjs'
 const each = (options, ...makers) => options.flatMap(option => makers.map(make => make(JSON.stringify(option))))
 const lines = text => text.trim().split('\n').map(line => line.trim())
 
-const NUMBERS = '[0, -0, 0.5, 1.005, 2.5, -2.5, 0.000123, 999.9995, 1234.5678, -1234567.891, 1e21, NaN, -Infinity]'
+const NUMBERS = '[0, -0, 0.5, 1.005, 2.5, -2.5, 0.000123, 1e-7, -5.5e-17, 999.9995, 1234.5678, -1234567.891, 1e21, NaN, -Infinity]'
 const DATES = "['2026-10-05T00:07:09.045Z', '2026-12-25T12:30:00Z', '2024-02-29T23:59:59Z', '0987-03-01T09:00:00Z'].map(text => new Date(text))"
 const WORDS = "['b', 'A', 'a', 'B', 'é', 'e', 'E', 'z', 'a10', 'a2', 'A1', '_x', '-x', ' x', '10', '9', 'ß', 'ss', 'Å', '中', '文', '']"
 

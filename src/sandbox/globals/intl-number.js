@@ -27,7 +27,7 @@ const RULES = {
  * @param {number} places
  */
 function scaled(value, places) {
-  const [mantissa, exponent = '0'] = String(value).replace('-', '').split('e')
+  const [mantissa, exponent = '0'] = String(value).replace(/^-/, '').split('e')
   const [whole, fraction = ''] = mantissa.split('.')
   const shift = places + Number(exponent) - fraction.length
   const digits = BigInt(whole + fraction), power = 10n ** BigInt(Math.abs(shift))

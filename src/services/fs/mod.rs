@@ -43,7 +43,7 @@ interface FsService {
   lstat(path: string, options?: { cwd?: string }, signal?: AbortSignal): Promise<FsStat | undefined>
   /** A UTF-8 file, without a byte order mark and with its own line ends. */
   readText(target: FsTarget, signal?: AbortSignal): Promise<string>
-  /** The same in pieces, for a file too large to hold. */
+  /** The same in pieces, for a file too large to hold. It fails with FS_STALE_VERSION if the file is replaced meanwhile. */
   streamText(target: FsTarget, signal?: AbortSignal): Promise<AsyncIterable<string>>
   /** A whole file. One of more than `maxBytes` is FS_TOO_LARGE. */
   readBytes(target: FsTarget, signal: AbortSignal | undefined, maxBytes: number): Promise<Bytes>
@@ -148,9 +148,10 @@ impl Files {
 
     fn stream_text(&self, fiber: &Rc<Fiber>, args: &Args) -> JsResult<Value> {
         let (fiber, target) = (fiber.clone(), read_target(&args[0])?);
+        let inode = std::sync::Arc::default();
         let read = Value::function_holding("read", vec![args[1].clone()], move |args| {
-            let offset = args[0].coerce_number()? as u64;
-            look(Job::new(&fiber, target.clone(), &args.held[0])?, move |place| place.read_piece(offset))
+            let (offset, inode) = (args[0].coerce_number()? as u64, std::sync::Arc::clone(&inode));
+            look(Job::new(&fiber, target.clone(), &args.held[0])?, move |place| place.read_piece(offset, &inode))
         });
         PIECES.load(|| Value::UNDEFINED)?.apply(&[read])
     }

@@ -5,6 +5,7 @@ use std::{
     io::{self, ErrorKind, Read, Seek, SeekFrom},
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
+    sync::OnceLock,
 };
 
 use serde::Serialize;
@@ -26,7 +27,7 @@ pub struct Target {
 }
 
 pub struct Place {
-    frame: Frame,
+    pub frame: Frame,
     pub real: PathBuf,
     pub shown: PathBuf,
 }
@@ -133,12 +134,15 @@ impl Place {
     }
 
     /// The whole characters that begin at `offset`, and the offset of the next piece unless this is the last.
-    pub fn read_piece(&self, offset: u64) -> FsResult<(String, Option<u64>)> {
+    /// No descriptor is held between pieces, so `inode` tells whether it is still the same file.
+    pub fn read_piece(&self, offset: u64, inode: &OnceLock<u64>) -> FsResult<(String, Option<u64>)> {
         let mut bytes = Vec::new();
-        let read = files::open_regular(&self.real).and_then(|mut file| {
-            file.seek(SeekFrom::Start(offset))?;
-            file.take(PIECE_BYTES).read_to_end(&mut bytes)
-        });
+        let mut file = files::open_regular(&self.real).map_err(|error| self.io(error))?;
+        let found = file.metadata().map_err(|error| self.io(error))?.ino();
+        if *inode.get_or_init(|| found) != found {
+            return Err(failure("FS_STALE_VERSION", &self.shown, "it was replaced while it was being read"));
+        }
+        let read = file.seek(SeekFrom::Start(offset)).and_then(|_| file.take(PIECE_BYTES).read_to_end(&mut bytes));
         let is_last = (read.map_err(|error| self.io(error))? as u64) < PIECE_BYTES;
         if let Err(error) = str::from_utf8(&bytes)
             && error.error_len().is_none()

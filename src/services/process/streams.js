@@ -190,9 +190,10 @@ class Writable extends Emitter {
 /** @type {(handle: { done: Promise<unknown> }, pipes: { stdin?: Sink, stdout?: Source, stderr?: Source }) => object} */
 function withStreams(handle, pipes) {
   const [stdout, stderr] = [pipes.stdout, pipes.stderr].map(source => source && new Readable(source))
+  const stdin = pipes.stdin && new Writable(pipes.stdin)
   // Whoever awaits the outcome has heard all the output by then.
-  const done = handle.done.finally(() => { stdout?.[FLOW](); stderr?.[FLOW]() })
-  return { ...handle, done, stdin: pipes.stdin && new Writable(pipes.stdin), stdout, stderr }
+  const done = handle.done.finally(() => { stdout?.[FLOW](); stderr?.[FLOW](); stdin?.destroy() })
+  return { ...handle, done, stdin, stdout, stderr }
 }
 
 export default () => withStreams

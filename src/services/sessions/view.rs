@@ -82,7 +82,10 @@ impl Session {
         }
         let events = Value::array(events).frozen();
         Realm::check_running()?;
-        cache.define("latest", events.clone());
+        // The cache is the host's idea, so it must not be what keeps a plugin over its limit.
+        let owner = Realm::current().owner().clone();
+        let is_roomy = owner.memory_bytes() < owner.memory_left();
+        cache.define("latest", if is_roomy { events.clone() } else { Value::array([]).frozen() });
         Ok(events)
     }
 

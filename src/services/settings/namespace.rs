@@ -134,10 +134,18 @@ impl Namespace {
         match is_new.then(|| self.resolve(section.as_ref())) {
             Some(Ok(resolved)) => self.commit(section, resolved, "provider"),
             Some(Err(fault)) => {
-                self.realm.owner().report(&format!("the edited settings {} are not used", self.name), fault)
+                let why = self.without_secrets(fault.to_string(), &section.unwrap_or_default());
+                self.realm.owner().report(&format!("the edited settings {} are not used", self.name), why);
             }
             None => {}
         }
+    }
+
+    /// The model can read the log, and a plugin's `validate` may quote what it refuses.
+    fn without_secrets(&self, message: String, section: &Json) -> String {
+        let secrets = self.secrets();
+        let values = secrets.iter().filter_map(|path| path.iter().try_fold(section, Json::get)).map(json::as_text);
+        values.filter(|value| !value.is_empty()).fold(message, |message, value| message.replace(&value, "<redacted>"))
     }
 
     pub(super) fn commit(&self, section: Option<Json>, next: Resolved, source: &str) {

@@ -66,9 +66,6 @@ impl Settings {
         expected: Option<u64>,
         writer: Writer,
     ) -> Result<(), WriteError> {
-        if let Some(secret) = change.touched(&namespace.secrets()).filter(|_| writer == Writer::Client) {
-            return Err(WriteError::Secret(secret.join(".")));
-        }
         let _turn = self.store.turn.lock().await;
         if writer == Writer::Plugin {
             // Each write blocks on the disk, so a plugin that writes in a loop must let requests in between.
@@ -80,6 +77,9 @@ impl Settings {
         loop {
             self.refresh();
             namespace.follow(self.store.section(&namespace.name));
+            if let Some(secret) = change.touched(&namespace.secrets()).filter(|_| writer == Writer::Client) {
+                return Err(WriteError::Secret(secret.join(".")));
+            }
             let (stored, revision) = { (namespace.state.borrow().stored.clone(), namespace.state.borrow().revision) };
             if expected.is_some_and(|expected| expected != revision) {
                 return Err(WriteError::Conflict(revision));

@@ -91,9 +91,9 @@ impl Namespace {
     fn show(&self, form: &Form) -> Result<View, String> {
         let state = self.state.borrow();
         let value = state.resolved.json.as_ref().ok_or("its value is not plain JSON")?;
-        let public = |layer: &Json| {
-            let mut layer = layer.clone();
-            form.secrets.iter().for_each(|secret| apply_op(&mut layer, secret, None));
+        let public = |given: &Json| {
+            let mut layer = given.clone();
+            form.secrets.iter().for_each(|secret| apply_op(&mut layer, holder_of(secret, given), None));
             remove_credentials(&mut layer, &mut Vec::new(), &mut Vec::new());
             layer
         };
@@ -124,6 +124,14 @@ impl Namespace {
     fn labels(&self) -> View {
         View { ns: self.name.clone(), revision: self.state.borrow().revision, applies: self.applies, ..View::default() }
     }
+}
+
+/// The secret's path, or that of a parent which is not a map. A slip such as `token:abc` leaves the secret in there.
+fn holder_of<'a>(secret: &'a [String], layer: &Json) -> &'a [String] {
+    let is_mistyped = |path: &&[String]| {
+        path.iter().try_fold(layer, Json::get).is_some_and(|parent| !parent.is_object() && !parent.is_null())
+    };
+    (1..secret.len()).map(|length| &secret[..length]).find(is_mistyped).unwrap_or(secret)
 }
 
 fn remove_credentials(value: &mut Json, path: &mut Path, removed: &mut Vec<Path>) {

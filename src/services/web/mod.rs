@@ -148,14 +148,14 @@ async fn read_page(mut transfer: Transfer) -> Result<Page, Failure> {
 }
 
 fn classify(content_type: &str) -> Option<(&'static str, &'static Encoding)> {
-    let media: mime::Mime = content_type.parse().ok()?;
-    let kind = match (media.essence_str(), media.suffix()) {
-        ("text/html" | "application/xhtml+xml", _) => "html",
-        ("application/json" | "application/xml", _) | (_, Some(mime::JSON | mime::XML)) => "text",
-        _ => (media.type_() == mime::TEXT).then_some("text")?,
+    let media: data_url::mime::Mime = content_type.parse().ok()?;
+    let kind = match (&*media.type_, &*media.subtype) {
+        ("text", "html") | ("application", "xhtml+xml") => "html",
+        ("text", _) | ("application", "json" | "xml") => "text",
+        (_, subtype) => (subtype.ends_with("+json") || subtype.ends_with("+xml")).then_some("text")?,
     };
-    let charset = media.get_param(mime::CHARSET);
-    Some((kind, charset.map_or(Some(UTF_8), |label| Encoding::for_label_no_replacement(label.as_str().as_bytes()))?))
+    let charset = media.get_parameter("charset");
+    Some((kind, charset.map_or(Some(UTF_8), |label| Encoding::for_label_no_replacement(label.as_bytes()))?))
 }
 
 fn failure(code: &'static str, message: String) -> Throw {

@@ -16,7 +16,7 @@ pub fn edit(text: &str, wanted: &Members, newline: &str, depth: usize) -> Result
     let mut editor = Editor { text, comments: &tree.comments, splices: Vec::new(), touched: HashSet::new() };
     match tree.root.as_deref() {
         Some(root @ Node { shape: Shape::Map(entries), .. }) => editor.map(root, entries, wanted, depth),
-        _ => editor.append(text.len(), wanted.iter(), 0),
+        _ => editor.append(text.find("\n...").map_or(text.len(), |end_marker| end_marker + 1), wanted.iter(), 0),
     }
     // An alias would change with its anchor, so it is first replaced by the value that it has now.
     let endangered = tree.aliases.iter().filter_map(|alias| match &alias.shape {
@@ -64,7 +64,8 @@ impl Editor<'_> {
                     Some(_) => entries[index - 1].end()..entry.end(),
                     None => self.line_start(entry.key.span.start)..self.end_of_lines(entry),
                 };
-                self.splices.push((range, String::new()));
+                let kept = if map.is_flow { self.flow_comments_in(range.clone()) } else { String::new() };
+                self.splices.push((range, kept));
                 continue;
             };
             self.entry(entry, value, map.is_flow, depth - 1);
@@ -125,6 +126,15 @@ impl Editor<'_> {
             }
             kept
         })
+    }
+
+    /// What lies between the entries of a flow map may be a neighbour's comment, so all of it is kept.
+    fn flow_comments_in(&self, range: Range<usize>) -> String {
+        let indent = self.indent(range.end);
+        match self.comments_in(range, indent) {
+            none if none.is_empty() => none,
+            comments => format!("{comments}\n{:indent$}", ""),
+        }
     }
 
     fn append<'m>(&mut self, at: usize, members: impl Iterator<Item = (&'m String, &'m Json)>, indent: usize) {
