@@ -4,6 +4,7 @@
 //! idles here either: iSH ends a process in which any thread has waited on a futex for three minutes.
 
 use std::{
+    cell::Cell,
     future::poll_fn,
     io,
     pin::{Pin, pin},
@@ -19,6 +20,10 @@ pub type LocalFuture<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
 
 /// Tasks that keep waking one another get this many turns before input is looked at again.
 const TURNS_PER_ROUND: usize = 1024;
+/// A round also ends when it has had this many turns and this much time, which is more than one request needs.
+const FIRST_ROUND: (usize, Duration) = (8, Duration::from_secs(1));
+/// The same after a round that left tasks busy. They may well never end, and a request that stops them must get in.
+const FURTHER_ROUND: (usize, Duration) = (1, Duration::from_millis(10));
 
 /// iSH ends a process that sits in epoll for 60 s without another system call.
 const HEARTBEAT: Duration = Duration::from_secs(15);
@@ -28,6 +33,7 @@ static THREADS: Semaphore = Semaphore::const_new(16);
 
 thread_local! {
     static EXECUTOR: &'static LocalExecutor<'static> = Box::leak(Box::default());
+static LEFT_BUSY: Cell<bool> = const { Cell::new(false) };
 }
 
 fn executor() -> &'static LocalExecutor<'static> {
@@ -79,7 +85,13 @@ pub fn start_shared<T: Clone + 'static>(task: impl Future<Output = T> + 'static)
 
 /// Runs tasks until all of them wait for a timer or for I/O. Gives `false` if they were still busy after a round.
 pub fn run_ready() -> bool {
-    (0..TURNS_PER_ROUND).any(|_| !executor().try_tick())
+    let ((least_turns, time), mut began) = (if LEFT_BUSY.get() { FURTHER_ROUND } else { FIRST_ROUND }, None);
+    let mut has_time = |turn| began.get_or_insert_with(Instant::now).elapsed() < time || turn < least_turns;
+    // Most rounds are empty, and the clock is a system call in iSH.
+    let is_done = !executor().try_tick()
+        || (1..TURNS_PER_ROUND).take_while(|&turn| has_time(turn)).any(|_| !executor().try_tick());
+    LEFT_BUSY.set(!is_done);
+    is_done
 }
 
 /// Lets requests and timers that are due go first.

@@ -60,6 +60,7 @@ fn add<Arguments: DeserializeOwned>(
         }
     };
     let builtin = Builtin {
+        is_rescue: matches!(name, "cordis_stop" | "cordis_undefine"),
         prepare: unquote_objects,
         execute: Box::new(move |call, arguments| Box::pin(execute(call, arguments))),
     };

@@ -98,6 +98,10 @@ impl Runner {
             Some(Source::Text(source)) => (Some(source.into()), false),
             None => (None, false),
         };
+        // The wire has not seen what a file holds, or what a string of JSON spells.
+        if host.as_deref().is_some_and(firewall::refuses_text) {
+            return Err(DefineError::Credential);
+        }
         for (field, source) in [("code.host", host.as_deref()), ("code.client", client)] {
             let file = match plugin {
                 Subject::Existing { plugin_id } => format!("{}.js", text::cut(plugin_id, 130)),
@@ -176,16 +180,15 @@ impl Runner {
         package
     }
 
-    fn read_host_file(&self, path: &str) -> Result<String, DefineError> {
+    fn read_host_file(&self, path: &str) -> Result<String, String> {
         let refuse =
             |why: &dyn std::fmt::Display| format!("code.hostFile {:?} cannot be used: {why}", text::cut(path, 200));
         let real = Frame::of(&self.cordis.config.workspace).and_then(|frame| frame.confine(path.as_ref()));
         let real = real.map_err(|why| refuse(&why))?.ok_or_else(|| refuse(&"it lies outside the workspace"))?;
         if real.extension().is_none_or(|extension| extension != "js") {
-            return Err(refuse(&"it is not a .js file").into());
+            return Err(refuse(&"it is not a .js file"));
         }
-        let source = read_source(&real).map_err(|why| refuse(&why))?;
-        if firewall::refuses_text(&source) { Err(DefineError::Credential) } else { Ok(source) }
+        read_source(&real).map_err(|why| refuse(&why))
     }
 }
 

@@ -14,6 +14,8 @@ use crate::{journal::Journal, tasks::Latch};
 
 /// Even a call that is past its deadline gets this much, so that a quick listener is not blamed for a slow tool.
 const LEAST_BUDGET: Duration = Duration::from_millis(50);
+/// Work that sets off more entries than this in one turn is flooding.
+const FLOOD: u32 = 256;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -132,6 +134,7 @@ impl Activity {
             had_caller: matches!(waiter, Waiter::Return).into(),
             waiter: waiter.into(),
             meter: Meter::default(),
+            set_off: Cell::default(),
             trip: OnceCell::new(),
             progress: Notify::new(),
         };
@@ -159,6 +162,8 @@ pub(super) struct Work {
     /// may have settled the caller's promise already.
     pub had_caller: Cell<bool>,
     pub meter: Meter,
+    /// A turn, and how many entries this work has set off in it.
+    set_off: Cell<(u64, u32)>,
     pub trip: OnceCell<Trip>,
     /// Tells the caller of a trip, or that its promise has settled.
     pub progress: Notify,
@@ -204,6 +209,19 @@ impl Work {
         self.budget().saturating_sub(self.meter.read(turn)).min(shared)
     }
 
+    /// Notes that `nested`, such as a listener, has run inside this work. Whoever floods an event pays for its
+    /// listeners, who would otherwise be stopped in its place.
+    pub fn note_nested(&self, nested: &Self, turn: u64) {
+        let (counted, count) = self.set_off.get();
+        self.set_off.set((turn, if counted == turn { count.saturating_add(1) } else { 1 }));
+        if self.set_off.get().1 > FLOOD && nested.trip.get().is_none() {
+            let time = nested.meter.read(turn);
+            nested.owner.meter.subtract(turn, time);
+            self.owner.meter.add(turn, time);
+            self.meter.add(turn, time);
+        }
+    }
+
     pub fn fault(&self, trip: &Trip) -> Fault {
         let fault = match trip.cause {
             Cause::OutOfMemory => self.owner.out_of_memory(),
@@ -228,6 +246,10 @@ impl Meter {
 
     pub fn add(&self, turn: u64, time: Duration) {
         self.0.set((turn, self.read(turn) + time));
+    }
+
+    fn subtract(&self, turn: u64, time: Duration) {
+        self.0.set((turn, self.read(turn).saturating_sub(time)));
     }
 
     pub fn reset(&self) {

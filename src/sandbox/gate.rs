@@ -134,13 +134,18 @@ impl Realm {
         let (state, work) = (&engine().gate, &activity.work);
         in_one_turn(|| {
             let _realm = engine().within(self.context());
-            let _slice = state.slice(activity);
+            let slice = state.slice(activity);
             let outcome = code().map_err(|throw| {
                 state.check_limits();
                 state.describe(throw)
             });
             state.check_limits();
-            work.trip.get().map_or(outcome, |trip| Err(work.fault(trip)))
+            let outcome = work.trip.get().map_or(outcome, |trip| Err(work.fault(trip)));
+            drop(slice);
+            if let Some(outer) = state.current.borrow().as_ref().filter(|outer| !Rc::ptr_eq(&outer.work, work)) {
+                outer.work.note_nested(work, state.turn.get());
+            }
+            outcome
         })
     }
 

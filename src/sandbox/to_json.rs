@@ -4,7 +4,7 @@ use std::io::Write;
 
 use rquickjs_sys as q;
 
-use super::{Cause, HostError, JsResult, Throw, Value, object::Atom};
+use super::{Cause, HostError, JsResult, Realm, Throw, Value, object::Atom};
 use crate::json::{Document, Json, MAX_DEPTH};
 
 /// Nothing longer fits in a reply.
@@ -173,6 +173,8 @@ impl Writer {
     }
 
     fn read(&self, holder: &Value, key: &Atom) -> Result<Option<Value>, Problem> {
+        // One object may appear many times, so a small value can take long.
+        Realm::check_running()?;
         let Some(property) = holder.own_property(key)? else { return Ok(None) };
         match (property.enumerable, property.value, self.strictness) {
             (true, Some(value), _) => Ok(Some(value)),

@@ -10,7 +10,7 @@ use super::TYPES;
 use crate::{firewall, json::Json, text};
 
 const MAX_REPORTED: usize = 20;
-const LOCATION: &str = "plugin:schema";
+const LOCATION: &str = "plugin:/schema";
 
 pub struct Validator {
     schemas: Schemas,
@@ -33,6 +33,7 @@ impl Validator {
         compiler.set_default_draft(Draft::V2020_12);
         // The default loader would read files.
         compiler.use_loader(Box::new(SchemeUrlLoader::new()));
+        super::dialect::translate_all(&mut source);
         // Generators often name an older draft, and mean nothing by it.
         source.as_object_mut().map(|keywords| keywords.shift_remove("$schema"));
         compiler.add_resource(LOCATION, source).map_err(|error| vec![format!("{name}: {error}")])?;
@@ -108,7 +109,7 @@ fn path_of(error: &ValidationError, name: &str, subject: Subject) -> String {
 fn explain(kind: &ErrorKind, subject: Subject) -> String {
     match kind {
         ErrorKind::Format { want: "regex", got, .. } => {
-            format!("{got} is not a pattern that can be used; look-around and back-references are not supported")
+            format!("{got} is not a valid pattern, or has look-around or a back-reference, which are not supported")
         }
         ErrorKind::Pattern { want, .. } => format!("it does not match the pattern {want}"),
         ErrorKind::FalseSchema => "it is not allowed".into(),

@@ -1,6 +1,7 @@
 //! JSON Schema for tools and settings. Validation runs outside a plugin's CPU budget, so its cost is bounded here.
 
 mod cost;
+mod dialect;
 mod everyday;
 mod library;
 mod patterns;

@@ -8,9 +8,10 @@ const MAX_PATTERNS: usize = 64;
 /// The library takes quadratic time to translate a pattern from JavaScript's dialect.
 const MAX_BYTES: usize = 1024;
 const MAX_TOTAL_BYTES: usize = 8192;
-const MAX_COMPILED_BYTES: usize = 1 << 20;
-/// About what fits in that.
-const MAX_STATES: usize = 30_000;
+/// Shared evenly among them.
+const MAX_COMPILED_BYTES: usize = 8 << 20;
+/// About as many as can be live at once in a pattern of that size.
+const MAX_STATES: usize = 200_000;
 
 pub fn check(schema: &Json) -> Result<(), String> {
     let mut patterns = Vec::new();
@@ -22,9 +23,12 @@ pub fn check(schema: &Json) -> Result<(), String> {
             "it may have {MAX_PATTERNS} patterns, of {MAX_BYTES} bytes each and {MAX_TOTAL_BYTES} in all"
         ));
     }
-    patterns.iter().find(|pattern| is_too_large(pattern)).map_or(Ok(()), |pattern| {
-        Err(format!("the pattern {pattern} repeats too much; use maxLength for a long count"))
-    })
+    patterns
+        .iter()
+        .find(|pattern| is_too_large(pattern, MAX_COMPILED_BYTES / patterns.len()))
+        .map_or(Ok(()), |pattern| {
+            Err(format!("the pattern {pattern} repeats too much; use maxLength for a long count"))
+        })
 }
 
 /// One match, in applications of a subschema. At worst each byte visits each state.
@@ -51,9 +55,9 @@ fn collect<'a>(value: &'a Json, patterns: &mut Vec<&'a str>) {
 }
 
 /// JavaScript's classes are ASCII, and those of the same name here are far larger, so a small class stands in.
-fn is_too_large(pattern: &str) -> bool {
+fn is_too_large(pattern: &str, limit: usize) -> bool {
     let stand_in = [r"\w", r"\W", r"\d", r"\D", r"\c"]
         .iter()
-        .fold(pattern.to_owned(), |pattern, class| pattern.replace(class, "[0-9_a-z]"));
-    matches!(RegexBuilder::new(&stand_in).size_limit(MAX_COMPILED_BYTES).build(), Err(regex::Error::CompiledTooBig(_)))
+        .fold(super::dialect::translate(pattern), |pattern, class| pattern.replace(class, "[0-9_a-z]"));
+    matches!(RegexBuilder::new(&stand_in).size_limit(limit).build(), Err(regex::Error::CompiledTooBig(_)))
 }

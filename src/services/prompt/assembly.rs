@@ -1,6 +1,7 @@
 //! Building the prompt. Whatever fails is left out and logged against its plugin; the assembly itself never does.
 
 use std::{
+    collections::HashMap,
     rc::Rc,
     time::{Duration, Instant},
 };
@@ -14,6 +15,8 @@ use crate::{
     sandbox::{JsResult, Owner, Terms, Throw, Value},
     services::{sessions::Session, tools::ToolSchema},
 };
+
+const BYTES_OF_ONE_RUN: usize = 512 << 10;
 
 /// Whom a prompt is for.
 #[derive(Clone)]
@@ -40,6 +43,12 @@ pub struct Part {
     pub(super) author: Option<Rc<Owner>>,
 }
 
+/// What one run has left of an assembly, so that it cannot crowd out the others.
+struct Share {
+    time: Duration,
+    bytes: usize,
+}
+
 impl Prompt {
     pub async fn assemble(&'static self, asker: Asker, deadline: Instant) -> Assembly {
         let mut entries = Vec::from_iter(self.entries.borrow().values().cloned());
@@ -48,9 +57,11 @@ impl Prompt {
 
         let mut assembly = Assembly { tools: self.tools.schemas(), ..Assembly::default() };
         assembly.tools.sort_by(|left, right| left.name.cmp(&right.name));
-        let mut only_section = None;
+        let (mut only_section, mut shares) = (None, HashMap::new());
         for entry in &entries {
-            let text = match self.text_of(entry, &asker, deadline) {
+            let run = entry.realm.as_ref().map(|realm| Rc::as_ptr(realm.owner()));
+            let share = shares.entry(run).or_insert(Share { time: self.patience() * 3 / 2, bytes: BYTES_OF_ONE_RUN });
+            let text = match self.text_of(entry, &asker, deadline, share).and_then(|text| share.admit(text)) {
                 Ok(text) => text,
                 Err(why) => {
                     entry.leave_out(&why);
@@ -86,7 +97,13 @@ impl Prompt {
     }
 
     /// `None` for a variable without a value.
-    fn text_of(&self, entry: &Entry, asker: &Asker, deadline: Instant) -> Result<Option<Rc<str>>, String> {
+    fn text_of(
+        &self,
+        entry: &Entry,
+        asker: &Asker,
+        deadline: Instant,
+        share: &mut Share,
+    ) -> Result<Option<Rc<str>>, String> {
         let (provider, realm) = match (&entry.text, &entry.realm) {
             (Text::Computed(provider), Some(realm)) => (provider, realm),
             (Text::Fixed(text), _) => return Ok(Some(text.clone())),
@@ -96,7 +113,11 @@ impl Prompt {
         if now >= deadline {
             return Err("other providers had used up the request's time".into());
         }
-        let text = realm.call(&Terms::until(deadline.min(now + self.patience())), || {
+        if share.time.is_zero() {
+            return Err("the plugin's other providers had used up its time".into());
+        }
+        self.is_in_provider.set(true);
+        let text = realm.call(&Terms::until(deadline.min(now + self.patience().min(share.time))), || {
             match provider.apply(&[asker.view()?])? {
                 nothing if nothing.is_nullish() && entry.kind == Kind::Variable => Ok(None),
                 text => text
@@ -105,9 +126,19 @@ impl Prompt {
                     .ok_or_else(|| Throw::type_error("its function must return a string, and may not be async")),
             }
         });
+        self.is_in_provider.set(false);
+        share.time = share.time.saturating_sub(now.elapsed());
         let text = text.map_err(|fault| fault.to_string())?;
         text.iter().try_for_each(|text| screen::check_text(self.cordis.config.rules(), text))?;
         Ok(text.map(Rc::from))
+    }
+}
+
+impl Share {
+    fn admit(&mut self, text: Option<Rc<str>>) -> Result<Option<Rc<str>>, String> {
+        let left = self.bytes.checked_sub(text.as_deref().map_or(0, str::len));
+        self.bytes = left.ok_or("one plugin's prompt text may take 512 KiB")?;
+        Ok(text)
     }
 }
 

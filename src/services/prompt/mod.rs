@@ -4,7 +4,11 @@ mod assembly;
 mod listeners;
 mod screen;
 
-use std::{cell::RefCell, rc::Rc, time::Instant};
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+    time::Instant,
+};
 
 pub use assembly::{Asker, Assembly, Part};
 use indexmap::IndexMap;
@@ -12,6 +16,7 @@ use indexmap::IndexMap;
 use super::tools::Tools;
 use crate::{
     cordis::{Cordis, Fiber, HostService, Run},
+    quota::Quota,
     sandbox::{JsResult, Realm, Throw, Value},
     text,
 };
@@ -45,6 +50,7 @@ interface Events {
 
 /// The client's own section, which no plugin may take.
 const PERSONA: &str = "deployment:persona";
+const MAX_ASSEMBLIES: usize = 16;
 
 /// Each kind has names of its own.
 type Key = (Kind, Rc<str>);
@@ -53,6 +59,9 @@ pub struct Prompt {
     cordis: &'static Cordis,
     tools: &'static Tools,
     entries: RefCell<IndexMap<Key, Rc<Entry>>>,
+    /// Those that plugins have asked for, and that are in progress.
+    assemblies: Quota,
+    is_in_provider: Cell<bool>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -113,17 +122,19 @@ impl HostService for Prompt {
                     },
                 )
             })
-            .method("assemble", |args| {
-                let asker = Asker::Given(args[0].clone().defined().unwrap_or_else(Value::object));
-                let assembling = self.assemble(asker, Instant::now() + self.cordis.config.call_timeout);
-                Value::promise(assembling, |assembly| Ok(Value::from_serde(&assembly)))
-            }))
+            .async_method("assemble", |args| self.assemble_for_plugin(&args[0])))
     }
 }
 
 impl Prompt {
     pub fn new(cordis: &'static Cordis, tools: &'static Tools) -> Self {
-        Self { cordis, tools, entries: RefCell::default() }
+        Self {
+            cordis,
+            tools,
+            entries: RefCell::default(),
+            assemblies: Quota::new(MAX_ASSEMBLIES),
+            is_in_provider: false.into(),
+        }
     }
 
     /// Adds one of the host's own sections.
@@ -137,6 +148,22 @@ impl Prompt {
             realm: None,
         };
         self.entries.borrow_mut().insert((Kind::Section, name.into()), entry.into());
+    }
+
+    fn assemble_for_plugin(&'static self, asker: &Value) -> JsResult<Value> {
+        let place = self.assemblies.take(1).filter(|_| !self.is_in_provider.get()).ok_or_else(|| {
+            Throw::range_error(format!(
+                "assemble cannot be called for a part of the prompt, or more than {MAX_ASSEMBLIES} times at once"
+            ))
+        })?;
+        let asker = Asker::Given(asker.clone().defined().unwrap_or_else(Value::object));
+        let assembling = async move {
+            let _place = place;
+            // Outside the caller's turn, or a loop of these would get a fresh budget for every provider.
+            futures_lite::future::yield_now().await;
+            self.assemble(asker, Instant::now() + self.cordis.config.call_timeout).await
+        };
+        Value::promise(assembling, |assembly| Ok(Value::from_serde(&assembly)))
     }
 
     fn register(&'static self, fiber: &Rc<Fiber>, entry: Entry) -> JsResult<Value> {

@@ -67,6 +67,10 @@ impl Execution {
         }
     }
 
+    pub fn is_rescue(&self) -> bool {
+        self.tool.as_ref().is_some_and(|tool| matches!(&tool.body, Body::Builtin(builtin) if builtin.is_rescue))
+    }
+
     /// The current realm's `exec`.
     pub fn view(&self) -> Value {
         let realm = Realm::current();

@@ -129,6 +129,8 @@ enum Body {
 
 /// One of the host's own tools.
 pub struct Builtin {
+    /// It is the way to be rid of a broken listener, so it runs even if a listener fails.
+    pub is_rescue: bool,
     /// Mends the arguments before they are validated.
     pub prepare: fn(&mut Json),
     pub execute: Box<dyn Fn(ToolCall, Json) -> LocalFuture<'static, ToolResult>>,

@@ -3,6 +3,7 @@
 use std::{
     cell::RefCell,
     rc::{Rc, Weak},
+    time::Instant,
 };
 
 use serde_json::json;
@@ -31,7 +32,11 @@ impl Tools {
                 Ok(ToolResult::failure("the call was cancelled"))
             }),
         };
-        let result = execution.finalize(staged.unwrap_or_else(|fault| execution.failed(fault)));
+        let result = execution.finalize(match staged {
+            Ok(result) => result,
+            Err(_) if execution.is_rescue() => execution.execute().await,
+            Err(fault) => execution.failed(fault),
+        });
         self.cordis.events.emit("tools/result", || Ok(vec![execution.view(), frozen(&result)]));
         result
     }
@@ -56,7 +61,10 @@ async fn run_stages(execution: &Rc<Execution>) -> Result<ToolResult, Fault> {
     result.additional_contexts.splice(..0, execution.requests.contexts.take());
     result.concludes_turn = execution.requests.concludes_turn.get() && !result.is_error;
 
-    if execution.tools.cordis.events.listeners(POST).is_empty() {
+    // After the request's deadline a listener could only time out, and be blamed for the tool.
+    if execution.tools.cordis.events.listeners(POST).is_empty()
+        || (result.is_error && Instant::now() >= execution.request.deadline)
+    {
         return Ok(result);
     }
     match Waterfall::new(execution, Stage::Post(result.clone().into())) {

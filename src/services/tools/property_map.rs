@@ -6,11 +6,23 @@ use serde_json::json;
 
 use crate::json::{Json, Members};
 
+/// Keywords that give away a JSON Schema whose author has left out `type`.
+const SCHEMA_SIGNS: [&str; 6] = ["$schema", "$ref", "required", "anyOf", "oneOf", "allOf"];
+
 /// JSON Schema is passed on as written; anything else is a property map.
 pub fn parameters(given: Json) -> Result<Json, String> {
     match given {
         Json::Null => parameters(json!({})),
         Json::Object(_) if given["type"] == "object" => Ok(compile(given, false)),
+        // In a property map every member is an object.
+        Json::Object(mut keywords)
+            if SCHEMA_SIGNS.iter().any(|sign| keywords.get(*sign).is_some_and(|rule| !rule.is_object())) =>
+        {
+            keywords.entry("type").or_insert("object".into());
+            Some(compile(keywords.into(), false))
+                .filter(|schema| schema["type"] == "object")
+                .ok_or("parameters.type must be 'object'".into())
+        }
         Json::Object(_) => Ok(compile(json!({ "type": "object", "properties": given }), true)),
         _ => Err("parameters must be an object: a JSON Schema, or a map from names to schemas".into()),
     }
