@@ -8,9 +8,11 @@ const MAX_PATTERNS: usize = 64;
 /// The library takes quadratic time to translate a pattern from JavaScript's dialect.
 const MAX_BYTES: usize = 1024;
 const MAX_TOTAL_BYTES: usize = 8192;
-/// Shared evenly among them.
-const MAX_COMPILED_BYTES: usize = 8 << 20;
-/// About as many as can be live at once in a pattern of that size.
+/// Compiled sizes. A count of a Unicode class, as in `\p{L}{1,64}`, takes megabytes, so a few may be large.
+const USUAL_BYTES: usize = 256 << 10;
+const LARGE_BYTES: usize = 8 << 20;
+const MAX_LARGE: usize = 3;
+/// About as many as can be live at once in a large pattern.
 const MAX_STATES: usize = 200_000;
 
 pub fn check(schema: &Json) -> Result<(), String> {
@@ -23,10 +25,10 @@ pub fn check(schema: &Json) -> Result<(), String> {
             "it may have {MAX_PATTERNS} patterns, of {MAX_BYTES} bytes each and {MAX_TOTAL_BYTES} in all"
         ));
     }
-    patterns
-        .iter()
-        .find(|pattern| is_too_large(pattern, MAX_COMPILED_BYTES / patterns.len()))
-        .map_or(Ok(()), |pattern| {
+    let mut large = patterns.iter().filter(|pattern| is_too_large(pattern, USUAL_BYTES)).enumerate();
+    large
+        .find(|(index, pattern)| *index >= MAX_LARGE || is_too_large(pattern, LARGE_BYTES))
+        .map_or(Ok(()), |(_, pattern)| {
             Err(format!("the pattern {pattern} repeats too much; use maxLength for a long count"))
         })
 }

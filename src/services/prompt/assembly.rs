@@ -61,7 +61,7 @@ impl Prompt {
         for entry in &entries {
             let run = entry.realm.as_ref().map(|realm| Rc::as_ptr(realm.owner()));
             let share = shares.entry(run).or_insert(Share { time: self.patience() * 3 / 2, bytes: BYTES_OF_ONE_RUN });
-            let text = match self.text_of(entry, &asker, deadline, share).and_then(|text| share.admit(text)) {
+            let text = match self.text_of(entry, &asker, deadline, share) {
                 Ok(text) => text,
                 Err(why) => {
                     entry.leave_out(&why);
@@ -106,7 +106,7 @@ impl Prompt {
     ) -> Result<Option<Rc<str>>, String> {
         let (provider, realm) = match (&entry.text, &entry.realm) {
             (Text::Computed(provider), Some(realm)) => (provider, realm),
-            (Text::Fixed(text), _) => return Ok(Some(text.clone())),
+            (Text::Fixed(text), _) => return share.take_room(text).map(|()| Some(text.clone())),
             (Text::Computed(_), None) => return Ok(None),
         };
         let now = Instant::now();
@@ -129,16 +129,17 @@ impl Prompt {
         self.is_in_provider.set(false);
         share.time = share.time.saturating_sub(now.elapsed());
         let text = text.map_err(|fault| fault.to_string())?;
-        text.iter().try_for_each(|text| screen::check_text(self.cordis.config.rules(), text))?;
+        text.iter().try_for_each(|text| {
+            share.take_room(text).and_then(|()| screen::check_text(self.cordis.config.rules(), text))
+        })?;
         Ok(text.map(Rc::from))
     }
 }
 
 impl Share {
-    fn admit(&mut self, text: Option<Rc<str>>) -> Result<Option<Rc<str>>, String> {
-        let left = self.bytes.checked_sub(text.as_deref().map_or(0, str::len));
-        self.bytes = left.ok_or("one plugin's prompt text may take 512 KiB")?;
-        Ok(text)
+    fn take_room(&mut self, text: &str) -> Result<(), String> {
+        self.bytes = self.bytes.checked_sub(text.len()).ok_or("one plugin's prompt text may take 512 KiB")?;
+        Ok(())
     }
 }
 
