@@ -5,7 +5,7 @@ set -eu
 usage='usage: scripts/dist.sh [--registry HTTPS_URL] [TARGET]
 
 TARGET is aarch64-unknown-linux-musl by default. HTTPS_URL is where the folder will be published.'
-max_bytes=8000000
+phone=aarch64-unknown-linux-musl max_phone_bytes=8000000
 
 fail() {
     printf 'dist.sh: %s\n' "$1" >&2
@@ -61,7 +61,7 @@ print(json.dumps(manifest, indent=2))
 END
 }
 
-target=aarch64-unknown-linux-musl registry=''
+target=$phone registry=''
 while [ $# -gt 0 ]; do
     case $1 in
         -h | --help) printf '%s\n' "$usage" && exit ;;
@@ -94,5 +94,6 @@ cp install.sh "$out/"
 write_manifest >"$out/manifest.json"
 
 bytes=$(wc -c <"$out/cordis-host")
-[ "$bytes" -le "$max_bytes" ] || fail "the binary has $bytes bytes, and may have $max_bytes"
+[ "$target" != "$phone" ] || [ "$bytes" -le "$max_phone_bytes" ] ||
+    fail "the binary has $bytes bytes, and may have $max_phone_bytes"
 printf '%s/cordis-host: %s bytes\n' "$out" "$bytes"
