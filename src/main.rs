@@ -26,6 +26,11 @@ mod workspace;
 
 use std::process::ExitCode;
 
+/// musl's own maps and unmaps memory in nearly every request, and system calls are dear on the phone.
+#[cfg(target_env = "musl")]
+#[global_allocator]
+static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
+
 fn main() -> ExitCode {
     // A stack of known size, without a second thread to leave idle.
     stacker::grow(sandbox::THREAD_STACK_BYTES, cli::main)

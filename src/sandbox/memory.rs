@@ -4,6 +4,7 @@
 //! failed allocation. So a block past the limit is admitted, and the gate collects and judges at its next check.
 
 use std::{
+    alloc::{self, Layout},
     cell::{Cell, RefCell},
     ffi::c_void,
     ptr,
@@ -119,14 +120,17 @@ pub(super) const FUNCTIONS: q::JSMallocFunctions = q::JSMallocFunctions {
 };
 
 /// All arena-sized blocks have one capacity, so that any can stand in for another.
-fn capacity(size: usize) -> usize {
+#[inline(always)]
+fn layout(size: usize) -> Layout {
     let rounded = if (ARENA_BYTES - 512..ARENA_BYTES).contains(&size) { ARENA_BYTES } else { size };
-    rounded.saturating_add(size_of::<Header>())
+    // No allocator has half of the address space, so a size beyond that fails as it should.
+    let bytes = rounded.min(isize::MAX as usize / 2) + size_of::<Header>();
+    Layout::from_size_align(bytes, align_of::<Header>()).expect("the size is capped")
 }
 
 impl Heap {
     /// Gets a block from `provide` if the payer may have `growth` more bytes, and charges it `size`.
-    fn allocate(&self, size: usize, growth: usize, provide: impl FnOnce() -> *mut c_void) -> *mut c_void {
+    fn allocate(&self, size: usize, growth: usize, provide: impl FnOnce() -> *mut u8) -> *mut c_void {
         let payer = self.payer.borrow().clone();
         if growth > 0 && payer.as_ref().is_some_and(|payer| !payer.admit(growth)) {
             return ptr::null_mut();
@@ -136,7 +140,7 @@ impl Heap {
             return ptr::null_mut();
         }
         payer.iter().for_each(|payer| payer.bytes.update(|bytes| bytes + size));
-        // SAFETY: `provide` gave `capacity(size)` bytes from `malloc`, which aligns them for a header.
+        // SAFETY: `provide` gave a block of `layout(size)`, which has room for a header.
         unsafe {
             header.write(Header { size, payer });
             header.add(1).cast()
@@ -154,16 +158,16 @@ unsafe extern "C" fn malloc(heap: *mut c_void, size: q::size_t) -> *mut c_void {
     // SAFETY: the runtime's opaque pointer is the leaked `Heap`.
     let (heap, size) = (unsafe { &*heap.cast::<Heap>() }, size as usize);
     heap.allocate(size, size, || {
-        let spare = (capacity(size) == capacity(ARENA_BYTES)).then(|| heap.spare_arenas.borrow_mut().pop());
-        // SAFETY: `malloc` takes any size.
-        spare.flatten().map_or_else(|| unsafe { libc::malloc(capacity(size)) }, <*mut Header>::cast)
+        let spare = (layout(size) == layout(ARENA_BYTES)).then(|| heap.spare_arenas.borrow_mut().pop());
+        // SAFETY: the layout is not empty.
+        spare.flatten().map_or_else(|| unsafe { alloc::alloc(layout(size)) }, <*mut Header>::cast)
     })
 }
 
 unsafe extern "C" fn calloc(heap: *mut c_void, count: q::size_t, size: q::size_t) -> *mut c_void {
     let size = count.saturating_mul(size) as usize;
-    // SAFETY: the opaque pointer is the leaked `Heap`, and `calloc` takes any size.
-    unsafe { (*heap.cast::<Heap>()).allocate(size, size, || libc::calloc(1, capacity(size))) }
+    // SAFETY: the opaque pointer is the leaked `Heap`, and the layout is not empty.
+    unsafe { (*heap.cast::<Heap>()).allocate(size, size, || alloc::alloc_zeroed(layout(size))) }
 }
 
 unsafe extern "C" fn realloc(heap: *mut c_void, block: *mut c_void, size: q::size_t) -> *mut c_void {
@@ -175,7 +179,7 @@ unsafe extern "C" fn realloc(heap: *mut c_void, block: *mut c_void, size: q::siz
         }
         let (header, size) = (block.cast::<Header>().sub(1), size as usize);
         (*heap.cast::<Heap>()).allocate(size, size.saturating_sub((*header).size), || {
-            let moved = libc::realloc(header.cast(), capacity(size));
+            let moved = alloc::realloc(header.cast(), layout((*header).size), layout(size).size());
             if !moved.is_null() {
                 moved.cast::<Header>().read().refund();
             }
@@ -191,10 +195,14 @@ unsafe extern "C" fn free(heap: *mut c_void, block: *mut c_void) {
     // SAFETY: the block came from `allocate`, and the engine does not use it again.
     unsafe {
         let header = block.cast::<Header>().sub(1);
-        let is_arena = capacity((*header).size) == capacity(ARENA_BYTES);
+        let shape = layout((*header).size);
         header.read().refund();
         let mut spares = (*heap.cast::<Heap>()).spare_arenas.borrow_mut();
-        if is_arena && spares.len() < SPARE_ARENAS { spares.push(header) } else { libc::free(header.cast()) }
+        if shape == layout(ARENA_BYTES) && spares.len() < SPARE_ARENAS {
+            spares.push(header)
+        } else {
+            alloc::dealloc(header.cast(), shape)
+        }
     }
 }
 
