@@ -61,6 +61,11 @@ pub fn as_text(value: &Json) -> String {
     }
 }
 
+/// What a path of keys leads to.
+pub fn at<'a>(value: &'a Json, path: &[String]) -> Option<&'a Json> {
+    path.iter().try_fold(value, Json::get)
+}
+
 /// How many arrays and objects lie within one another.
 pub fn depth(value: &Json) -> usize {
     match value {

@@ -92,9 +92,7 @@ pub enum Mode {
 impl Active {
     /// All the services that it provides, sorted.
     pub fn service_names(&self) -> Vec<Rc<str>> {
-        let mut names = Vec::from_iter(self.run.provides().iter().map(|service| service.name.clone()));
-        names.sort_by(|left, right| crate::text::by_code_unit(left, right));
-        names
+        self.run.provides().iter().map(|service| service.name.clone()).collect()
     }
 }
 

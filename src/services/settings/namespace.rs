@@ -144,7 +144,7 @@ impl Namespace {
     /// The model can read the log, and a plugin's `validate` may quote what it refuses.
     fn without_secrets(&self, message: String, section: &Json) -> String {
         let secrets = self.secrets();
-        let values = secrets.iter().filter_map(|path| path.iter().try_fold(section, Json::get)).map(json::as_text);
+        let values = secrets.iter().filter_map(|path| json::at(section, path)).map(json::as_text);
         values.filter(|value| !value.is_empty()).fold(message, |message, value| message.replace(&value, "<redacted>"))
     }
 

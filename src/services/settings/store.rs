@@ -77,7 +77,9 @@ impl Settings {
         loop {
             self.refresh();
             namespace.follow(self.store.section(&namespace.name));
-            if let Some(secret) = change.touched(&namespace.secrets()).filter(|_| writer == Writer::Client) {
+            if writer == Writer::Client
+                && let Some(secret) = change.touched(&namespace.secrets())
+            {
                 return Err(WriteError::Secret(secret.join(".")));
             }
             let (stored, revision) = { (namespace.state.borrow().stored.clone(), namespace.state.borrow().revision) };

@@ -97,7 +97,7 @@ impl Namespace {
             remove_credentials(&mut layer, &mut Vec::new(), &mut Vec::new());
             layer
         };
-        let secret = |path: &Path| Secret { path: path.clone(), set: path.iter().try_fold(value, Json::get).is_some() };
+        let secret = |path: &Path| Secret { path: path.clone(), set: json::at(value, path).is_some() };
         let view = View {
             schema: form.envelope.clone(),
             value: public(value),
@@ -128,9 +128,8 @@ impl Namespace {
 
 /// The secret's path, or that of a parent which is not a map. A slip such as `token:abc` leaves the secret in there.
 fn holder_of<'a>(secret: &'a [String], layer: &Json) -> &'a [String] {
-    let is_mistyped = |path: &&[String]| {
-        path.iter().try_fold(layer, Json::get).is_some_and(|parent| !parent.is_object() && !parent.is_null())
-    };
+    let is_mistyped =
+        |path: &&[String]| json::at(layer, path).is_some_and(|parent| !parent.is_object() && !parent.is_null());
     (1..secret.len()).map(|length| &secret[..length]).find(is_mistyped).unwrap_or(secret)
 }
 
