@@ -18,6 +18,8 @@ const ALARM_DELAY: Duration = Duration::from_millis(100);
 /// The CPU time, in nanoseconds, at which the running code is overdue; 0 while none runs.
 static DEADLINE: AtomicU64 = AtomicU64::new(0);
 static ARMED: AtomicBool = AtomicBool::new(false);
+/// The deadline that the alarm was last set for.
+static ARMED_FOR: AtomicU64 = AtomicU64::new(0);
 static RANG: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
@@ -39,7 +41,7 @@ pub fn now() -> Duration {
 
 pub fn set_deadline(now: Duration, allowance: Duration) {
     DEADLINE.store((now + allowance).as_nanos() as u64, SeqCst);
-    if !ARMED.load(SeqCst) {
+    if !ARMED.load(SeqCst) || DEADLINE.load(SeqCst) < ARMED_FOR.load(SeqCst) {
         arm(allowance);
     }
 }
@@ -90,6 +92,7 @@ fn deadline() -> Option<Duration> {
 
 fn arm(allowance: Duration) {
     ARMED.store(true, SeqCst);
+    ARMED_FOR.store(DEADLINE.load(SeqCst), SeqCst);
     let delay = allowance + ALARM_DELAY;
     let timer = libc::itimerval {
         it_interval: libc::timeval { tv_sec: 0, tv_usec: 0 },

@@ -208,6 +208,9 @@ pub fn in_one_turn<T>(code: impl FnOnce() -> T) -> T {
     };
     let _turn = Turn(&engine.gate);
     engine.gate.turn.update(|turn| turn + 1);
+    // A halt is a stack limit just below the top, so the top must lie above all the code of this turn.
+    // SAFETY: the runtime is live, and this only stores two numbers.
+    unsafe { q::JS_UpdateStackTop(engine.runtime) };
     let outcome = code();
     jobs::drain();
     engine.natives.empty();

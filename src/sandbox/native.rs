@@ -191,6 +191,8 @@ unsafe extern "C" fn call(
     // The engine checks its stack only for its own functions, so a halted plugin is turned away here.
     let outcome = if engine().gate.is_halted() && function.data::<AlwaysRuns>().is_none() {
         Err(Throw::error("interrupted"))
+    } else if stacker::remaining_stack().is_some_and(|left| left < super::THREAD_STACK_BYTES / 2) {
+        Err(Throw::range_error("Maximum call stack size exceeded"))
     } else {
         catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| Err(Throw::error("the host failed; see its stderr")))
     };
