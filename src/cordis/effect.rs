@@ -8,8 +8,8 @@ use std::{
 
 use super::{Fiber, fiber::Undo};
 use crate::{
-    sandbox::{Activity, Fault, JsResult, Realm, Terms, Throw, Value},
-    tasks::{self, Latch},
+    base::tasks::{self, Latch},
+    engine::{Activity, Fault, JsResult, Realm, Terms, Throw, Value},
 };
 
 /// One looping disposer can use up its fiber's time, so the others still start for this long afterwards.
@@ -180,7 +180,7 @@ impl Disposers {
         if !disposer.is_function() {
             return Err(Throw::type_error(format!(
                 "apply and effects may return only a disposer function or nothing, not {}; put braces around the body",
-                crate::text::cut(&disposer.inspect(), 80)
+                crate::base::text::cut(&disposer.inspect(), 80)
             )));
         }
         if self.list.borrow().len() >= MAX_DISPOSERS {

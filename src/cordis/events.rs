@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{EffectId, Fiber};
-use crate::sandbox::{self, Args, JsResult, Owner, Realm, Throw, Value};
+use crate::engine::{self, Args, JsResult, Owner, Realm, Throw, Value};
 
 const MAX_NAME_BYTES: usize = 256;
 
@@ -39,7 +39,7 @@ impl Events {
             return;
         }
         let what = format!("a listener of {name}");
-        sandbox::in_one_turn(|| {
+        engine::in_one_turn(|| {
             for listener in listeners.iter().filter(|listener| listener.is_live()) {
                 listener.realm.observe(&what, || listener.call(&arguments()?));
             }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Fiber, HostService, effect, run::Inject};
-use crate::sandbox::{Args, Glue, JsResult, Throw, Value};
+use crate::engine::{Args, Glue, JsResult, Throw, Value};
 
 pub const DECLARATION: &str = r#"
 /** Undoes a registration. A second call does nothing. It gives a promise if the clean-up is async. */

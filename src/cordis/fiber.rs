@@ -9,9 +9,11 @@ use std::{
 
 use super::{Cordis, Provided};
 use crate::{
-    quota::Quota,
-    sandbox::{self, Activity, HostError, JsResult, Owner, Throw, Value},
-    tasks::{self, Latch},
+    base::{
+        quota::Quota,
+        tasks::{self, Latch},
+    },
+    engine::{self, Activity, HostError, JsResult, Owner, Throw, Value},
 };
 
 /// Registrations and pending timers of one fiber.
@@ -174,6 +176,6 @@ impl Fiber {
     fn undo_all(&self, chosen: impl Fn(&Effect) -> bool) -> Vec<Latch> {
         let ids: Vec<_> =
             self.effects.borrow().iter().rev().filter(|(_, effect)| chosen(effect)).map(|(id, _)| *id).collect();
-        sandbox::in_one_turn(|| ids.into_iter().filter_map(|id| self.dispose(id)).collect())
+        engine::in_one_turn(|| ids.into_iter().filter_map(|id| self.dispose(id)).collect())
     }
 }

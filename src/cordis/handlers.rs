@@ -9,8 +9,8 @@ use indexmap::IndexMap;
 
 use super::{Fiber, Listing};
 use crate::{
-    sandbox::{Args, JsResult, Throw, Value},
-    text,
+    base::text,
+    engine::{Args, JsResult, Throw, Value},
 };
 
 #[derive(Default)]

@@ -2,9 +2,9 @@
 
 use super::Fiber;
 use crate::{
+    base::quota::Share,
+    engine::{JsResult, Throw},
     json,
-    quota::Share,
-    sandbox::{JsResult, Throw},
 };
 
 /// Tools, commands and handlers share half of a reply. Prompt text and services have the other half.

@@ -3,11 +3,14 @@
 //! Rust owns all of it, so that a plugin can be taken apart without its help. Every registration is an effect of a
 //! fiber, and stopping, updating, failing and losing a service are all the same thing: that fiber unloads.
 
+pub mod app;
+pub mod declaration;
 mod effect;
 mod events;
 mod facade;
 mod fiber;
 mod handlers;
+pub mod journal;
 mod listing;
 mod run;
 mod services;
@@ -21,7 +24,7 @@ pub use listing::Listing;
 pub use run::Run;
 pub use services::{HostService, Provided, ServiceTable};
 
-use crate::{config::Config, quota::Quota};
+use crate::base::{config::Config, quota::Quota};
 
 const DISPOSE_TIMEOUT: Duration = Duration::from_secs(5);
 

@@ -8,10 +8,12 @@ use std::{
 
 use super::{Cordis, Fiber, Provided, effect::Disposers, facade, handlers::Handlers, listing};
 use crate::{
-    quota::Quota,
-    sandbox::{Ambient, Args, Fault, JsResult, Owner, Realm, Terms, Throw, Value},
-    tasks::{self, Latch},
-    text,
+    base::{
+        quota::Quota,
+        tasks::{self, Latch},
+        text,
+    },
+    engine::{Ambient, Args, Fault, JsResult, Owner, Realm, Terms, Throw, Value},
 };
 
 const MAX_INJECTED: usize = 256;

@@ -10,17 +10,19 @@ use indexmap::IndexMap;
 
 use super::{Fiber, Run};
 use crate::{
-    config::Grant,
-    sandbox::{Args, JsResult, Realm, Throw, Value},
-    tasks::{self, Latch},
-    text,
+    base::{
+        config::Grant,
+        tasks::{self, Latch},
+        text,
+    },
+    engine::{Args, JsResult, Realm, Throw, Value},
 };
 
 /// A service that the host itself mounts.
 pub trait HostService {
     fn key(&self) -> &'static str;
 
-    /// Its part of the plugin API, in the format of [`crate::declaration`]. The first interface is the service's own.
+    /// Its part of the plugin API, in the format of [`crate::cordis::declaration`]. The first interface is the service's own.
     fn declaration(&self) -> &'static str;
 
     /// The object that one fiber sees. What is registered through it is an effect of that fiber.

@@ -10,13 +10,14 @@ use serde::Serialize;
 
 use super::{Package, PackageEntry, Plugin, Runner};
 use crate::{
-    files, firewall,
-    journal::Journal,
-    json,
-    quota::{Quota, Share},
-    sandbox::{self, Fault},
-    text,
-    workspace::Frame,
+    base::{
+        quota::{Quota, Share},
+        text,
+    },
+    cordis::journal::Journal,
+    engine::{self, Fault},
+    firewall, json,
+    os::{files, workspace::Frame},
 };
 
 pub const MAX_SOURCE_UNITS: usize = 240 << 10;
@@ -218,7 +219,7 @@ pub(super) fn read_source(path: &Path) -> Result<String, String> {
 }
 
 pub(super) fn check_syntax(source: &str, file: &str) -> Result<(), String> {
-    sandbox::check_syntax(source).map_err(|sandbox::SyntaxError { message, line, excerpt }| {
+    engine::check_syntax(source).map_err(|engine::SyntaxError { message, line, excerpt }| {
         let is_module_syntax = ["import ", "export "].iter().any(|keyword| excerpt.starts_with(keyword));
         let hint = if is_module_syntax {
             "\nA source is the body of a function, not a module: end it with `return { apply(ctx) { … } }`."

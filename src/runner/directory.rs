@@ -10,7 +10,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Runner, plugin::Active};
-use crate::{collation, cordis::Provided, json, sandbox::Terms, text};
+use crate::{
+    base::{collation, text},
+    cordis::Provided,
+    engine::Terms,
+    json,
+};
 
 /// Services' share of the reply to `contributions`, and the share of one of them.
 const MAX_BYTES: usize = 512 << 10;

@@ -9,7 +9,7 @@ use super::{
     Home, Mode, Package, Plugin, Runner,
     plugin::{Attempt, Outcome},
 };
-use crate::{json, text};
+use crate::{base::text, json};
 
 /// What the errors and missing services of all plugins may take of one reply. Past it they are left to the logs.
 const MAX_DETAIL_BYTES: usize = 1 << 20;

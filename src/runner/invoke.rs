@@ -7,10 +7,9 @@ use serde::Serialize;
 
 use super::Runner;
 use crate::{
-    app,
-    cordis::Run,
+    cordis::{Run, app},
+    engine::{Cause, Fault, JsResult, Strictness, Terms, Value},
     json::Raw,
-    sandbox::{Cause, Fault, JsResult, Strictness, Terms, Value},
     services::commands::CommandError,
 };
 

@@ -27,13 +27,10 @@ pub use plugin::{Active, Mode, Package, Plugin};
 pub use start::{StartError, Started};
 
 use crate::{
-    app,
-    config::Config,
-    cordis::{self, Cordis},
-    declaration::Api,
-    sandbox,
+    base::{config::Config, tasks::Latch},
+    cordis::{self, Cordis, app, declaration::Api},
+    engine,
     services::{self, Services},
-    tasks::Latch,
 };
 
 const DECLARATION: &str = r#"
@@ -80,7 +77,7 @@ impl Runner {
 
     pub fn find(&self, session: &str, plugin_id: &str) -> Result<Rc<Plugin>, Missing> {
         let plugin = self.plugins.borrow().get(plugin_id).filter(|plugin| plugin.is_seen_by(session)).cloned();
-        plugin.ok_or_else(|| Missing(crate::text::cut(plugin_id, 130).into()))
+        plugin.ok_or_else(|| Missing(crate::base::text::cut(plugin_id, 130).into()))
     }
 
     /// A session's plugins, or everybody's, in order of creation.
@@ -95,7 +92,7 @@ impl Runner {
             let mut api = Api::of(cordis::DECLARATION);
             self.cordis.services.mounted().iter().for_each(|service| api.add(service.declaration()));
             api.add(DECLARATION);
-            api.add(sandbox::DECLARATION);
+            api.add(engine::DECLARATION);
             api.add(&if self.cordis.config.serves_app() { app::declaration() } else { NO_CHECKPOINTS.into() });
             api
         })

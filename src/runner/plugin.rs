@@ -10,7 +10,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Home;
-use crate::{cordis::Run, journal::Journal, quota::Share, sandbox::Fault, tasks::Latch};
+use crate::{
+    base::{quota::Share, tasks::Latch},
+    cordis::{Run, journal::Journal},
+    engine::Fault,
+};
 
 pub struct Plugin {
     pub id: Rc<str>,
@@ -107,7 +111,8 @@ impl Plugin {
 
     pub fn package(&self, package_id: &str) -> Result<Rc<Package>, String> {
         let package = self.state().packages.get(package_id).cloned();
-        package.ok_or_else(|| format!("plugin {} has no package {:?}", self.id, crate::text::cut(package_id, 130)))
+        package
+            .ok_or_else(|| format!("plugin {} has no package {:?}", self.id, crate::base::text::cut(package_id, 130)))
     }
 
     pub(super) fn is_seen_by(&self, session: &str) -> bool {

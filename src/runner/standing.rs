@@ -14,11 +14,12 @@ use super::{
     define::{self, Draft},
 };
 use crate::{
-    files,
-    sandbox::{Cause, Fault},
-    stderr,
-    tasks::{self, Latch},
-    text,
+    base::{
+        tasks::{self, Latch},
+        text,
+    },
+    engine::{Cause, Fault},
+    os::{files, stderr},
 };
 
 /// Every file is read four times a second.

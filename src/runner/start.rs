@@ -12,9 +12,9 @@ use super::{
     plugin::{Active, Attempt, Outcome, Transition},
 };
 use crate::{
+    base::tasks,
     cordis::Run,
-    sandbox::{Cause, Fault, Limits, Owner},
-    tasks,
+    engine::{Cause, Fault, Limits, Owner},
 };
 
 /// The old `apply` has this long, since the failed update may have used up the request's time.

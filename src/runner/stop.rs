@@ -6,7 +6,7 @@ use super::{
     Plugin, Runner,
     plugin::{Active, Attempt, Outcome},
 };
-use crate::{sandbox::Value, services::process, tasks};
+use crate::{base::tasks, engine::Value, services::process};
 
 impl Runner {
     /// Ends the active run and cancels any start, at once. The future gives whether there was either, once they have

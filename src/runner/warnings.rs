@@ -1,7 +1,7 @@
 //! Signs that a run, though it has started, is unlikely to do what its author meant.
 
 use super::{Runner, plugin::Active};
-use crate::{app, firewall, text};
+use crate::{base::text, cordis::app, firewall};
 
 const MAX_WARNINGS: usize = 20;
 const MAX_NAMED_SERVICES: usize = 40;

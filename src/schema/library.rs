@@ -7,7 +7,7 @@ use boon::{
 };
 
 use super::TYPES;
-use crate::{firewall, json::Json, text};
+use crate::{base::text, firewall, json::Json};
 
 const MAX_REPORTED: usize = 20;
 const LOCATION: &str = "plugin:/schema";

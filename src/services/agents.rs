@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::sessions::{Session, Sessions};
 use crate::{
     cordis::{Fiber, HostService},
-    sandbox::{Activity, JsResult, Throw, Value},
+    engine::{Activity, JsResult, Throw, Value},
 };
 
 const DECLARATION: &str = r#"

@@ -2,7 +2,7 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 
-use crate::sandbox::{Args, Glue, JsResult, Throw, Value};
+use crate::engine::{Args, Glue, JsResult, Throw, Value};
 
 const GLUE: Glue = Glue { name: "bytes.js", source: include_str!("bytes.js") };
 

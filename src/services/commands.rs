@@ -7,10 +7,10 @@ use serde::Serialize;
 
 use super::sessions::Session;
 use crate::{
+    base::text,
     cordis::{Cordis, Fiber, HostService, Run},
+    engine::{AbortSource, Cause, Fault, JsResult, Realm, Terms, Throw, Value},
     firewall, json,
-    sandbox::{AbortSource, Cause, Fault, JsResult, Realm, Terms, Throw, Value},
-    text,
 };
 
 const DECLARATION: &str = r#"

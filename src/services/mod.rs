@@ -18,7 +18,7 @@ pub mod tools;
 mod web;
 
 use crate::{
-    config::Grant,
+    base::config::Grant,
     cordis::{Cordis, HostService},
 };
 

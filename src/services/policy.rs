@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use crate::{
     cordis::{Fiber, HostService},
-    sandbox::{JsResult, Value},
-    workspace,
+    engine::{JsResult, Value},
+    os::workspace,
 };
 
 const DECLARATION: &str = r#"

@@ -8,8 +8,8 @@ use serde_json::json;
 use super::sessions::{Log, Session, Sessions};
 use crate::{
     cordis::{Fiber, HostService},
+    engine::{HostError, JsResult, Realm, Throw, Value},
     json::{Json, Raw},
-    sandbox::{HostError, JsResult, Realm, Throw, Value},
 };
 
 const DECLARATION: &str = r#"

@@ -5,10 +5,10 @@ use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 use serde_json::json;
 
 use crate::{
+    base::text,
     cordis::{Cordis, Fiber, HostService},
+    engine::{JsResult, Throw, Value},
     json::{self, Json, Members},
-    sandbox::{JsResult, Throw, Value},
-    text,
 };
 
 const DECLARATION: &str = r#"
@@ -98,7 +98,7 @@ impl Skills {
             one.iter().filter(|(name, skill)| other.get(*name) != Some(skill)).count()
         };
         let changes = only_in(&previous, &self.synced.borrow()) + only_in(&self.synced.borrow(), &previous);
-        crate::sandbox::in_one_turn(|| (0..changes).for_each(|_| self.changed()));
+        crate::engine::in_one_turn(|| (0..changes).for_each(|_| self.changed()));
     }
 
     fn changed(&self) {

@@ -22,7 +22,7 @@ pub use reply::{Body, body};
 pub use stdio::{Output, restore_stdio};
 use tokio::sync::Notify;
 
-use crate::tasks;
+use crate::base::tasks;
 
 /// How many requests may wait at once, and how many bytes they may hold. The app queues 2 MiB at most.
 const MAX_WAITING: usize = 4096;

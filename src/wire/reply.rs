@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::{Code, RpcError};
 use crate::{
+    base::text,
     firewall,
     json::{Document, Json, MAX_DEPTH},
-    text,
 };
 
 /// The app ends the process at a longer line.

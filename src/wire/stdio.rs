@@ -15,7 +15,7 @@ use tokio::{
 };
 
 use super::{Body, RpcError};
-use crate::tasks;
+use crate::base::tasks;
 
 /// With this much unread output the host stops reading requests.
 const PAUSE_BYTES: usize = 16 << 20;

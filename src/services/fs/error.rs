@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use crate::sandbox::HostError;
+use crate::engine::HostError;
 
 pub type FsResult<T> = Result<T, HostError>;
 

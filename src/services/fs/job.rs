@@ -15,9 +15,9 @@ use super::{
     write::{Change, Guard, Written},
 };
 use crate::{
+    base::tasks,
     cordis::Fiber,
-    sandbox::{self, Charge, JsResult, Owner, Value, Watch},
-    tasks,
+    engine::{self, Charge, JsResult, Owner, Value, Watch},
 };
 
 /// A file may grow this much between being measured and being read, and the files of /proc say that they are empty.
@@ -37,7 +37,7 @@ impl Job {
             workspace: &fiber.cordis.config.workspace,
             owner: fiber.owner.clone(),
             target,
-            watch: sandbox::aborted(signal)?,
+            watch: engine::aborted(signal)?,
         })
     }
 

@@ -19,9 +19,10 @@ use write::{Change, Guard, Written};
 
 use super::{bytes, policy::DEFAULT_MODE};
 use crate::{
+    base::text,
     cordis::{Cordis, Fiber, HostService},
-    sandbox::{Args, Glue, JsResult, Throw, Value},
-    text, workspace,
+    engine::{Args, Glue, JsResult, Throw, Value},
+    os::workspace,
 };
 
 const DECLARATION: &str = r#"

@@ -11,7 +11,11 @@ use std::{
 use serde::Serialize;
 
 use super::error::{FsResult, failure, is_absent, not_text, of_io};
-use crate::{files, sandbox::HostError, text, workspace::Frame};
+use crate::{
+    base::text,
+    engine::HostError,
+    os::{files, workspace::Frame},
+};
 
 /// A NUL this early means that a file is not text.
 const SNIFFED_BYTES: usize = 8192;
@@ -119,7 +123,7 @@ impl Place {
         };
         let mut entries =
             Vec::from_iter(children.iter().filter(|child| !self.frame.is_hosts(&child.path())).map(entry));
-        entries.sort_by(|left, right| crate::collation::compare(&left.name, &right.name));
+        entries.sort_by(|left, right| crate::base::collation::compare(&left.name, &right.name));
         Ok(entries)
     }
 

@@ -10,7 +10,7 @@ use super::{
     error::{FsResult, aborted, failure, not_text},
     place::{Place, Stat},
 };
-use crate::{files, text};
+use crate::{base::text, os::files};
 
 /// From this size on, a write does not report the old content.
 const MAX_BEFORE_BYTES: usize = 10 << 20;

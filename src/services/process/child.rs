@@ -19,9 +19,9 @@ use tokio::{
 
 use super::{environment::Environment, group::Group, output::Sink};
 use crate::{
+    base::tasks::{self, Latch},
     cordis::Fiber,
-    sandbox::{self, HostError, JsResult, Value, Watch},
-    tasks::{self, Latch},
+    engine::{self, HostError, JsResult, Value, Watch},
 };
 
 /// The buffers of one child, besides what it collects.
@@ -87,8 +87,8 @@ pub struct Outcome {
 
 /// Follows `signal`, and throws its reason if it has fired already.
 pub fn watch(signal: &Value) -> JsResult<Watch> {
-    let watch = sandbox::aborted(signal)?;
-    if watch.fired.is_set() { Err(sandbox::abort_reason(signal)) } else { Ok(watch) }
+    let watch = engine::aborted(signal)?;
+    if watch.fired.is_set() { Err(engine::abort_reason(signal)) } else { Ok(watch) }
 }
 
 impl Child {

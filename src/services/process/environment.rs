@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::sandbox::{JsResult, Value};
+use crate::engine::{JsResult, Value};
 
 const SCRUBBED: [&str; 5] = ["KEY", "PASSWORD", "SECRET", "TOKEN", "AUTHORIZATION"];
 

@@ -8,8 +8,8 @@ use std::{
 };
 
 use crate::{
-    sandbox::{JsResult, Owner, Throw},
-    tasks::{self, Latch},
+    base::tasks::{self, Latch},
+    engine::{JsResult, Owner, Throw},
 };
 
 /// Each group takes a few descriptors, and the host must have some left for its own files.

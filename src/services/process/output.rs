@@ -14,10 +14,10 @@ use tokio::{
 };
 
 use crate::{
+    base::tasks::{self, Latch},
     cordis::Fiber,
-    sandbox::{Charge, JsResult},
-    stderr,
-    tasks::{self, Latch},
+    engine::{Charge, JsResult},
+    os::stderr,
 };
 
 const READ_BYTES: usize = 64 << 10;

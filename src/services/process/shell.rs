@@ -13,9 +13,10 @@ use super::{
     output::{Reading, Sink, Spills, Tail},
 };
 use crate::{
+    base::tasks,
     cordis::{Fiber, HostService},
-    sandbox::{JsResult, Throw, Value},
-    tasks, workspace,
+    engine::{JsResult, Throw, Value},
+    os::workspace,
 };
 
 const DECLARATION: &str = r#"

@@ -10,10 +10,11 @@ use super::{
     output::{Pipe, Sink, Spills, Tail},
 };
 use crate::{
+    base::tasks,
     cordis::{Fiber, HostService},
-    sandbox::{self, Args, Glue, HostError, JsResult, Throw, Value},
+    engine::{self, Args, Glue, HostError, JsResult, Throw, Value},
+    os::workspace,
     services::bytes,
-    tasks, workspace,
 };
 
 const DECLARATION: &str = r#"
@@ -155,7 +156,7 @@ fn handle(child: &Rc<Child>) -> JsResult<Value> {
             Ok(())
         })
         .async_method("waitForExit", move |args| {
-            let (watch, Some(group)) = (sandbox::aborted(&args[0])?, group.clone()) else { return Ok(true.into()) };
+            let (watch, Some(group)) = (engine::aborted(&args[0])?, group.clone()) else { return Ok(true.into()) };
             Value::promise(async move { tasks::unless(watch.fired.wait(), group.gone.wait()).await.is_some() }, Ok)
         }))
 }

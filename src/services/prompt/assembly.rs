@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::{Entry, Kind, Prompt, Text, listeners, screen};
 use crate::{
-    sandbox::{JsResult, Owner, Terms, Throw, Value},
+    engine::{JsResult, Owner, Terms, Throw, Value},
     services::{sessions::Session, tools::ToolSchema},
 };
 

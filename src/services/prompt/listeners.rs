@@ -12,11 +12,11 @@ use serde::Deserialize;
 
 use super::{Asker, Assembly, Kind, Part, Prompt, screen};
 use crate::{
+    base::tasks::{self, LocalFuture},
     cordis::Listener,
+    engine::{JsResult, Realm, Terms, Throw, Value},
     json::{self, Json, Raw},
-    sandbox::{JsResult, Realm, Terms, Throw, Value},
     services::tools::{self, ToolSchema},
-    tasks::{self, LocalFuture},
 };
 
 const EVENT: &str = "system-prompt/assemble";

@@ -15,10 +15,9 @@ use indexmap::IndexMap;
 
 use super::tools::Tools;
 use crate::{
+    base::{quota::Quota, text},
     cordis::{Cordis, Fiber, HostService, Run},
-    quota::Quota,
-    sandbox::{JsResult, Realm, Throw, Value},
-    text,
+    engine::{JsResult, Realm, Throw, Value},
 };
 
 const DECLARATION: &str = r#"

@@ -3,7 +3,7 @@
 use std::{collections::HashSet, rc::Rc};
 
 use super::{Assembly, Kind, Part};
-use crate::{firewall::Rules, json, sandbox::Owner, stderr};
+use crate::{engine::Owner, firewall::Rules, json, os::stderr};
 
 /// The app's limit.
 const MAX_TEXT_BYTES: usize = 128 << 10;
@@ -77,7 +77,7 @@ impl Assembly {
 fn check_placeholders(mut text: &str, has_value: impl Fn(&str) -> bool) -> Result<(), String> {
     while let Some((_, name, rest)) = next_placeholder(text) {
         if !has_value(name) {
-            return Err(format!("{{{{{}}}}} is not a variable with a value", crate::text::cut(name, 80)));
+            return Err(format!("{{{{{}}}}} is not a variable with a value", crate::base::text::cut(name, 80)));
         }
         text = rest;
     }

@@ -18,8 +18,8 @@ pub use sync::{SyncError, SyncedEvent};
 
 use crate::{
     cordis::{Cordis, Fiber, HostService},
+    engine::{JsResult, Value},
     json::Json,
-    sandbox::{JsResult, Value},
 };
 
 const DECLARATION: &str = r#"

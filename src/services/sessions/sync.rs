@@ -10,8 +10,8 @@ use super::{
     surface::{self, Placement},
 };
 use crate::{
+    engine,
     json::{Kind, Raw},
-    sandbox,
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -73,7 +73,7 @@ impl Sessions {
     pub fn commit(&self, Batch { session, fresh }: Batch) -> usize {
         let (count, time) = (fresh.len(), now_ms());
         let is_heard = !self.cordis.events.listeners("session/event").is_empty();
-        sandbox::in_one_turn(|| {
+        engine::in_one_turn(|| {
             for (event, placement) in fresh {
                 session.log.borrow_mut().append(&event.kind, event.data.text(), time, placement);
                 if is_heard {

@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::Session;
 use crate::{
+    engine::{JsResult, Realm, Value},
     json::{Json, Raw},
-    sandbox::{JsResult, Realm, Value},
 };
 
 /// Larger `data` stays in the log until a plugin reads it.

@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{
+    base::text::Text,
     firewall,
     json::{Json, Members, Raw},
-    text::Text,
 };
 
 const MAX_OPS: usize = 256;

@@ -8,7 +8,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::{config::HOST_FOLDER, files, workspace};
+use crate::{
+    base::config::HOST_FOLDER,
+    os::{files, workspace},
+};
 
 pub const MAX_BYTES: usize = 4 << 20;
 const TEMPORARY: &str = ".settings.yaml.new-";

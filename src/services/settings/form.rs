@@ -6,9 +6,9 @@ use serde_json::json;
 
 use super::change::{Path, apply_op};
 use crate::{
+    base::text,
     firewall::{self, Rules},
     json::{Json, Members},
-    text,
 };
 
 const MAX_DEPTH: usize = 64;

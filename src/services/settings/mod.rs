@@ -21,10 +21,10 @@ pub use store::{WriteError, Writer};
 pub use view::View;
 
 use crate::{
+    base::text,
     cordis::{Cordis, Fiber, HostService, Run},
+    engine::{Args, HostError, JsResult, Strictness, Throw, Value},
     json::{Document, Raw},
-    sandbox::{Args, HostError, JsResult, Strictness, Throw, Value},
-    text,
 };
 
 const DECLARATION: &str = r#"

@@ -5,8 +5,8 @@ use std::{cell::RefCell, rc::Rc};
 use super::{View, change::merge, form::Form, json_schema, view::Applies};
 use crate::{
     cordis::{Cordis, Fiber},
+    engine::{self, Fault, Glue, JsResult, Realm, Terms, Throw, Value},
     json::{self, Json, Members},
-    sandbox::{self, Fault, Glue, JsResult, Realm, Terms, Throw, Value},
     schema::Schema,
 };
 
@@ -153,7 +153,7 @@ impl Namespace {
         let state = State { stored: section.clone(), accepted: section, resolved: next.clone(), revision, view: None };
         let previous = self.state.replace(state).resolved;
         self.cordis.bump_revision();
-        sandbox::in_one_turn(|| {
+        engine::in_one_turn(|| {
             self.realm.without_limits(|| self.latest.define("value", next.value.clone()));
             let (events, name) = (&self.cordis.events, || Value::from(&*self.name));
             events.emit("settings/document-updated", || Ok(vec![name(), (revision as f64).into()]));
@@ -217,5 +217,5 @@ impl Namespace {
 }
 
 pub(super) fn refusal(name: &str, why: &str) -> Throw {
-    Throw::type_error(format!("the settings {:?} are refused: {why}", crate::text::cut(name, 130)))
+    Throw::type_error(format!("the settings {:?} are refused: {why}", crate::base::text::cut(name, 130)))
 }

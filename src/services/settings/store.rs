@@ -10,9 +10,9 @@ use super::{
     yaml,
 };
 use crate::{
-    files,
+    base::tasks,
     json::{Json, Members},
-    stderr, tasks,
+    os::{files, stderr},
 };
 
 pub(super) struct Store {

@@ -10,9 +10,9 @@ use std::{
 use tokio::sync::Notify;
 
 use crate::{
+    base::tasks,
     cordis::{EffectId, Fiber, HostService, Run},
-    sandbox::{Args, Charge, Continuation, Glue, JsResult, Realm, Value},
-    tasks,
+    engine::{Args, Charge, Continuation, Glue, JsResult, Realm, Value},
 };
 
 const DECLARATION: &str = r#"

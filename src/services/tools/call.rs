@@ -8,10 +8,10 @@ use std::{
 
 use super::{Body, Tool, ToolResult, Tools, definition::Hook, result::blocks};
 use crate::{
+    base::tasks::Latch,
+    engine::{AbortSource, Ambient, Cause, Fault, JsResult, Realm, Terms, Throw, Value},
     json::{self, Json, Raw},
-    sandbox::{AbortSource, Ambient, Cause, Fault, JsResult, Realm, Terms, Throw, Value},
     services::sessions::Session,
-    tasks::Latch,
 };
 
 /// The host's own tools watch the deadline themselves, and may then need this long to roll a plugin back.

@@ -8,12 +8,11 @@ use serde_json::value::RawValue;
 
 use super::property_map;
 use crate::{
-    app,
-    config::Config,
+    base::{config::Config, text},
+    cordis::app,
+    engine::{Charge, JsResult, Realm, Throw, Value},
     json::Json,
-    sandbox::{Charge, JsResult, Realm, Throw, Value},
     schema::Schema,
-    text,
 };
 
 /// A schema takes about this many times its text in memory, once it is parsed and compiled.

@@ -18,11 +18,11 @@ use indexmap::IndexMap;
 pub use result::{ToolError, ToolResult};
 
 use crate::{
+    base::tasks::LocalFuture,
     cordis::{Cordis, Fiber, HostService, Run},
+    engine::{JsResult, Realm, Throw, Value},
     json::Json,
-    sandbox::{JsResult, Realm, Throw, Value},
     schema::Schema,
-    tasks::LocalFuture,
 };
 
 const DECLARATION: &str = r#"

@@ -14,11 +14,11 @@ use super::{
     result::blocks,
 };
 use crate::{
+    base::tasks::{self, LocalFuture},
     cordis::Listener,
+    engine::{Fault, Throw, Value},
     firewall,
     json::{self, Json},
-    sandbox::{Fault, Throw, Value},
-    tasks::{self, LocalFuture},
 };
 
 impl Tools {

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::{
+    engine::{Cause, Fault},
     firewall,
     json::{self, Json},
-    sandbox::{Cause, Fault},
 };
 
 /// A failed call is a result too, not a protocol error.

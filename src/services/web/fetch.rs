@@ -11,7 +11,7 @@ use super::{
     http::{Request, Response},
     transfer::{Agent, Failure, Redirects, Transfer, check_url},
 };
-use crate::sandbox::{self, Args, Glue, JsResult, Throw, Value};
+use crate::engine::{self, Args, Glue, JsResult, Throw, Value};
 
 const GLUE: Glue = Glue { name: "fetch.js", source: include_str!("fetch.js") };
 const MAX_HEADERS: usize = 100;
@@ -84,9 +84,9 @@ fn read_headers(pairs: &Value) -> JsResult<HeaderMap> {
 
 fn thrown(failure: Failure, signal: &Value) -> Throw {
     match failure.code {
-        "WEB_ABORTED" => sandbox::abort_reason(signal),
+        "WEB_ABORTED" => engine::abort_reason(signal),
         "WEB_FETCH_TIMEOUT" => {
-            sandbox::dom_exception("TimeoutError", &failure.message).map_or_else(|throw| throw, Throw::Value)
+            engine::dom_exception("TimeoutError", &failure.message).map_or_else(|throw| throw, Throw::Value)
         }
         _ => failure.named("TypeError").into(),
     }

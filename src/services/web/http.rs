@@ -31,8 +31,8 @@ use tokio_rustls::{
 use url::{Host, Position, Url};
 
 use crate::{
-    sandbox::Charge,
-    tasks::{self, LocalFuture},
+    base::tasks::{self, LocalFuture},
+    engine::Charge,
 };
 
 /// An address that does not answer gets this long if the name has others.

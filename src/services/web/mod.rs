@@ -14,7 +14,7 @@ use transfer::{Agent, Failure, Redirects, Transfer, check_url};
 
 use crate::{
     cordis::{Fiber, HostService, Run},
-    sandbox::{Args, JsResult, Realm, Throw, Value},
+    engine::{Args, JsResult, Realm, Throw, Value},
 };
 
 const DECLARATION: &str = r#"

@@ -12,9 +12,9 @@ use url::Url;
 
 use super::http::{Client, Request, Response};
 use crate::{
+    base::{tasks, text},
     cordis::Fiber,
-    sandbox::{self, Charge, HostError, JsResult, Value, Watch},
-    tasks, text,
+    engine::{self, Charge, HostError, JsResult, Value, Watch},
 };
 
 pub const MAX_BODY_BYTES: usize = 5_000_000;
@@ -64,7 +64,7 @@ impl Agent {
         self.fiber.check_in_use()?;
         let headers: usize = request.headers.iter().map(|(name, value)| name.as_str().len() + value.len()).sum();
         let (watch, charge) =
-            (sandbox::aborted(signal)?, self.fiber.owner.charge(MAX_URL_CHARACTERS + headers + request.body.len())?);
+            (engine::aborted(signal)?, self.fiber.owner.charge(MAX_URL_CHARACTERS + headers + request.body.len())?);
         Ok(Transfer {
             agent: self.clone(),
             watch,

@@ -9,8 +9,8 @@ mod tree;
 use tree::Tree;
 
 use crate::{
+    base::text,
     json::{Json, Members},
-    text,
 };
 
 /// The sections of a file. An error gives a line and column but never quotes the text, which may hold secrets.

@@ -1,0 +1,297 @@
+//! The credential rules: what may not cross the wire, and how it is blanked out of diagnostics.
+//!
+//! There are two. The host's rule guards every frame. The app applies a stricter one to whatever it sends, and since
+//! the host's output comes back in `context/sync`, text that only the app's rule stops would wedge a conversation.
+
+use std::{borrow::Cow, ops::Range, sync::LazyLock};
+
+use regex::Regex;
+use wide::u8x16;
+
+use crate::{
+    base::config::Config,
+    json::{self, Cursor, Escapes, Json, Outline, Raw, SyntaxError},
+};
+
+const KEY_FRAGMENTS: [&str; 7] =
+    ["apikey", "authorization", "accesstoken", "refreshtoken", "secretkey", "clientsecret", "password"];
+static ENDINGS: Endings = Endings::new(&KEY_FRAGMENTS);
+
+const LANES: usize = 16;
+
+/// JavaScript's `\b` and `\s`, spelt out. Compiled only once a text holds `sk-` or `bearer`.
+static HOST_RULE: LazyLock<Regex> = LazyLock::new(|| {
+    let space = r"[\t-\r \u{a0}\u{1680}\u{2000}-\u{200a}\u{2028}\u{2029}\u{202f}\u{205f}\u{3000}\u{feff}]";
+    let pattern = format!(r"(?-u:\b)(?:sk-[A-Za-z0-9_-]{{12,}}|(?i-u:bearer){space}+[A-Za-z0-9._~-]{{12,}})(?-u:\b)");
+    Regex::new(&pattern).expect("a fixed pattern")
+});
+
+/// Validates a JSON text and finds the offsets of the keys and strings that the host's rule stops.
+pub fn scan(text: &str) -> Result<(Outline, Vec<usize>), SyntaxError> {
+    let mut guard = Guard { text, next_prefix: find_prefix(text, 0), hits: Vec::new() };
+    Ok((json::scan(text, &mut guard)?, guard.hits))
+}
+
+/// The path of the first of `hits` that lies within `value`, safe to repeat.
+pub fn locate(value: &Raw, name: &str, hits: &[usize]) -> Option<String> {
+    let hit = hits.iter().find(|&&offset| value.contains(offset))?;
+    Some(redact(&value.path_to(name, *hit)).into_owned())
+}
+
+pub fn refuses_key(key: &str) -> bool {
+    if key.is_ascii() && !ENDINGS.occur_in(key.as_bytes()) {
+        return false;
+    }
+    let letters: String = key.chars().flat_map(char::to_lowercase).filter(char::is_ascii_lowercase).collect();
+    KEY_FRAGMENTS.iter().any(|fragment| letters.contains(fragment))
+}
+
+pub fn refuses_text(text: &str) -> bool {
+    find_prefix(text, 0).is_some() && HOST_RULE.is_match(text)
+}
+
+/// Replaces what the host's rule would stop.
+pub fn redact(text: &str) -> Cow<'_, str> {
+    if find_prefix(text, 0).is_some() { HOST_RULE.replace_all(text, "<redacted>") } else { text.into() }
+}
+
+/// Makes a diagnostic safe to enter a conversation. What only the app's rule stops is nearly always an innocent name
+/// such as `disk-usage-report`, so it stays readable: a look-alike takes the place of its hyphen or space.
+pub fn defuse(text: &str) -> String {
+    let text = redact(text).into_owned();
+    let separators: Vec<usize> = app_hits(&text).collect();
+    if separators.is_empty() {
+        return text;
+    }
+    let swap = |(at, character)| match (separators.binary_search(&at), character) {
+        (Ok(_), '-') => '\u{2011}',
+        (Ok(_), _) => '\u{a0}',
+        (Err(_), _) => character,
+    };
+    text.char_indices().map(swap).collect()
+}
+
+impl Config {
+    pub fn rules(&self) -> Rules {
+        Rules { app: self.serves_app() }
+    }
+}
+
+/// Which rules apply to what plugins contribute.
+#[derive(Clone, Copy)]
+pub struct Rules {
+    pub app: bool,
+}
+
+impl Rules {
+    pub const HOST: Self = Self { app: false };
+
+    /// Says why `text` may not be contributed, without repeating a real credential.
+    pub fn check_text(self, text: &str) -> Result<(), String> {
+        if refuses_text(text) {
+            return Err("it holds text shaped like a credential".into());
+        }
+        match self.app.then(|| app_hits(text).next()).flatten() {
+            Some(at) => Err(format!(
+                "the app would take {:?} for a credential, as it does \"sk-\" or \"bearer \" before 12 word \
+                 characters, even inside a word; reword it",
+                String::from_iter(text[text.floor_char_boundary(at.saturating_sub(8))..].chars().take(24))
+            )),
+            None => Ok(()),
+        }
+    }
+
+    pub fn check_key(self, key: &str) -> Result<(), String> {
+        if refuses_key(key) {
+            return Err(format!("the name {key:?} looks like a credential's, which the firewall stops; rename it"));
+        }
+        Ok(())
+    }
+
+    pub fn check(self, value: &Json) -> Result<(), String> {
+        match value {
+            Json::String(text) => self.check_text(text),
+            Json::Array(items) => items.iter().try_for_each(|item| self.check(item)),
+            Json::Object(members) => {
+                members.iter().try_for_each(|(key, member)| self.check_key(key).and_then(|()| self.check(member)))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The offset of the hyphen or space of each match of the app's rule, which needs no word boundary and takes the
+/// letters of any script.
+fn app_hits(text: &str) -> impl Iterator<Item = usize> {
+    let prefixes = std::iter::successors(find_prefix(text, 0), |at| find_prefix(text, at + 1));
+    prefixes.filter_map(|at| {
+        let separator = if text[at..].starts_with("sk-") { at + 2 } else { at + 6 };
+        let joined = separator == at + 2 || text[separator..].starts_with(' ');
+        let word = text[separator..].chars().skip(1).take(12).filter(|&c| c.is_alphanumeric() || c == '_' || c == '-');
+        (joined && word.count() == 12).then_some(separator)
+    })
+}
+
+struct Guard<'a> {
+    text: &'a str,
+    /// Only a string that holds a prefix, or could hide one in an escape, is decoded and judged.
+    next_prefix: Option<usize>,
+    hits: Vec<usize>,
+}
+
+impl json::Strings for Guard<'_> {
+    #[inline(always)]
+    fn key(&mut self, span: Range<usize>, escapes: Escapes) {
+        let is_refused = match escapes {
+            // The shortest fragment has six letters, and the span has its quotes.
+            _ if span.len() < 8 => false,
+            Escapes::None => refuses_key(&self.text[span.clone()]),
+            _ => refuses_key(&Cursor::new(self.text, span.start).string()),
+        };
+        if is_refused {
+            self.hits.push(span.start);
+        }
+    }
+
+    fn value(&mut self, span: Range<usize>, escapes: Escapes) {
+        let suspect = self.next_prefix.is_some_and(|at| at < span.end);
+        if suspect {
+            self.next_prefix = find_prefix(self.text, span.end);
+        }
+        if (suspect || escapes == Escapes::Disguising) && refuses_text(&Cursor::new(self.text, span.start).string()) {
+            self.hits.push(span.start);
+        }
+    }
+}
+
+/// The first `sk-`, or `bearer` in any case, from `from` on.
+fn find_prefix(text: &str, from: usize) -> Option<usize> {
+    let bytes = text.as_bytes();
+    let starts_one = |&at: &usize| match bytes[at] {
+        b's' => bytes[at..].starts_with(b"sk-"),
+        b'b' | b'B' => bytes.get(at..at + 6).is_some_and(|word| word.eq_ignore_ascii_case(b"bearer")),
+        _ => false,
+    };
+    let mut start = from;
+    while start < bytes.len() {
+        if bytes[start..].first_chunk().is_none_or(may_start_prefix)
+            && let Some(at) = (start..bytes.len().min(start + LANES)).find(starts_one)
+        {
+            return Some(at);
+        }
+        start += LANES;
+    }
+    None
+}
+
+/// Tests the first [`LANES`] positions at once, for `?k-` and `b??r?r`.
+#[inline(always)]
+fn may_start_prefix(block: &[u8; LANES + 5]) -> bool {
+    let from = |offset: usize| u8x16::from_array(block[offset..offset + LANES].try_into().unwrap_or_default());
+    let is = |offset, byte| from(offset).simd_eq(u8x16::splat(byte));
+    let is_letter = |offset, letter| (from(offset) | u8x16::splat(0x20)).simd_eq(u8x16::splat(letter));
+    ((is(1, b'k') & is(2, b'-')) | (is_letter(0, b'b') & is_letter(3, b'r') & is_letter(5, b'r'))).any()
+}
+
+/// The last eight letters of each fragment, in a shift-and automaton with a bit for each. Few keys hold one, so it
+/// spares nearly all of them the full search.
+struct Endings {
+    /// Where each letter of the alphabet stands.
+    places: [u64; 26],
+    firsts: u64,
+    lasts: u64,
+}
+
+impl Endings {
+    const fn new(mut fragments: &[&str]) -> Self {
+        let (mut all, mut bit) = (Self { places: [0; 26], firsts: 0, lasts: 0 }, 1);
+        while let [fragment, others @ ..] = fragments {
+            let (_, mut letters) = fragment.as_bytes().split_at(fragment.len().saturating_sub(8));
+            all.firsts |= bit;
+            while let [letter, rest @ ..] = letters {
+                all.places[(*letter - b'a') as usize] |= bit;
+                (letters, bit) = (rest, bit << 1);
+            }
+            all.lasts |= bit >> 1;
+            fragments = others;
+        }
+        all
+    }
+
+    /// In any case, and whatever lies between the letters.
+    fn occur_in(&self, ascii: &[u8]) -> bool {
+        let (mut matched, mut reached) = (0, 0);
+        for byte in ascii {
+            if let Some(places) = self.places.get(usize::from((byte | 0x20).wrapping_sub(b'a'))) {
+                matched = (matched << 1 | self.firsts) & places;
+                reached |= matched;
+            }
+        }
+        reached & self.lasts != 0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::json::tests::{any_json, seeded};
+
+    const NEAR_MISSES: &str = "(sk-|[bB]earer ?|aaaaaa|[ .\n\u{a0}é-]|pass|_?Word|x{60}){0,6}";
+
+    /// The host's rule with no shortcut.
+    fn refused(value: &Json) -> bool {
+        let bad_key = |key: &str| {
+            let letters = key.to_lowercase().replace(|c: char| !c.is_ascii_lowercase(), "");
+            KEY_FRAGMENTS.iter().any(|fragment| letters.contains(fragment))
+        };
+        match value {
+            Json::String(text) => HOST_RULE.is_match(text),
+            Json::Array(items) => items.iter().any(refused),
+            Json::Object(members) => members.iter().any(|(key, member)| bad_key(key) || refused(member)),
+            _ => false,
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded(2000))]
+
+        #[test]
+        fn the_scan_agrees_with_the_plain_rule_however_letters_are_spelt(
+            value in any_json(NEAR_MISSES),
+            escaped in "[kpBbWd ]",
+        ) {
+            let text = value.to_string();
+            let disguised = text.replace(&escaped, &format!("\\u{:04x}", escaped.as_bytes()[0]));
+            for spelling in [text, disguised] {
+                prop_assert_eq!(!scan(&spelling).unwrap().1.is_empty(), refused(&value), "{}", spelling);
+            }
+        }
+
+        #[test]
+        fn a_defused_text_passes_both_rules(text in NEAR_MISSES) {
+            prop_assert_eq!(Rules { app: true }.check_text(&defuse(&text)), Ok(()));
+        }
+    }
+
+    #[test]
+    fn the_two_rules_differ_as_the_app_and_the_protocol_say() {
+        let vectors = [
+            ("sk-abcdefghijkl", true, true),
+            ("bearer authorization", true, true),
+            ("sk-abcdefghijk", false, false),
+            ("SK-abcdefghijkl", false, false),
+            ("disk-usage-report", true, false),
+            ("sk-abcdefghijk-", true, false),
+            ("sk-一二三四五六七八九十百千", true, false),
+            ("cupbearer abcdefghijkl", true, false),
+            ("Bearer  abcdefghijkl", false, true),
+            ("Bearer abc.def.ghi.jkl", false, true),
+        ];
+        for (text, app, host) in vectors {
+            assert_eq!((app_hits(text).next().is_some(), refuses_text(text)), (app, host), "{text}");
+        }
+        assert!(refuses_key("api密key") && refuses_key("api\u{212a}ey") && !refuses_key("secret"));
+    }
+}

@@ -1,0 +1,165 @@
+//! `invoke` and `command/execute`: calls into plugins.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize, de};
+use serde_json::value::RawValue;
+
+use super::{Answer, Call, Name};
+use crate::{
+    base::text::Text,
+    engine::Cause,
+    json::{Raw, ShapeError},
+    runner::{Invocation, InvokeCode, InvokeError},
+    services::{
+        commands::CommandResult,
+        tools::{ToolCall, ToolResult},
+    },
+    wire::{Code, RpcError},
+};
+
+#[derive(JsonSchema)]
+#[serde(tag = "target", rename_all = "camelCase")]
+pub enum InvokeParams {
+    Tool(ToolParams),
+    Handler(MethodParams),
+    Service {
+        service: Name,
+        #[serde(flatten)]
+        method: MethodParams,
+    },
+    /// It belongs to the marketplace, and is refused.
+    NativeClientEndpoint,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolParams {
+    session_id: Name,
+    name: Name,
+    call_id: Option<Text<0, 128>>,
+    arguments: Option<Raw>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct MethodParams {
+    session_id: Name,
+    plugin_id: Name,
+    plugin_run_id: Name,
+    method: Name,
+    arguments: Option<Raw>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CommandParams {
+    session_id: Name,
+    name: Name,
+    command_id: Name,
+    raw_input: Option<Text<0, 32768>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Invoked {
+    Tool(Box<ToolResult>),
+    Method(Outcome<Box<RawValue>>),
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Outcome<T> {
+    Returned {
+        ok: bool,
+        value: T,
+    },
+    Failed {
+        ok: bool,
+        code: InvokeCode,
+        message: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        stack: Option<String>,
+    },
+}
+
+pub async fn invoke(call: Call, params: InvokeParams) -> Answer<Invoked> {
+    match params {
+        InvokeParams::Tool(params) => call_tool(call, params).await.map(|result| Invoked::Tool(result.into())),
+        InvokeParams::Handler(method) => call_method(call, None, method).await.map(Invoked::Method),
+        InvokeParams::Service { service, method } => {
+            call_method(call, Some(&service), method).await.map(Invoked::Method)
+        }
+        InvokeParams::NativeClientEndpoint => Err(super::no_marketplace()),
+    }
+}
+
+pub async fn execute_command(call: Call, params: CommandParams) -> Answer<Outcome<CommandResult>> {
+    let (services, CommandParams { session_id, name, command_id, raw_input }) = (&call.runner.services, &params);
+    let (session, input) = (services.sessions.open(session_id), raw_input.as_deref().unwrap_or_default());
+    let outcome = services.commands.execute(session, name, command_id, input, call.deadline).await;
+    Outcome::of(outcome.map_err(|error| InvokeError::of_command(name, error)))
+}
+
+async fn call_tool(Call { runner, deadline }: Call, params: ToolParams) -> Answer<ToolResult> {
+    let call = ToolCall {
+        session: runner.services.sessions.open(&params.session_id),
+        name: (*params.name).into(),
+        call_id: params.call_id.map(|id| id.0).filter(|id| !id.is_empty()),
+        arguments: params.arguments.unwrap_or_default(),
+        deadline,
+        cancelled: None,
+    };
+    Some(runner.services.tools.call(call).await)
+        .filter(|result| !result.too_large)
+        .ok_or_else(RpcError::reply_too_large)
+}
+
+async fn call_method(
+    Call { runner, deadline }: Call,
+    service: Option<&str>,
+    params: MethodParams,
+) -> Answer<Outcome<Box<RawValue>>> {
+    runner.services.sessions.open(&params.session_id);
+    let invocation =
+        Invocation { service, method: &params.method, argument: &params.arguments.unwrap_or_default(), deadline };
+    let outcome =
+        async { invocation.on(&*runner.find_run(&params.session_id, &params.plugin_id, &params.plugin_run_id)?).await };
+    Outcome::of(match outcome.await {
+        Ok(text) => Ok(RawValue::from_string(text).map_err(|error| RpcError::new(Code::Unsendable, error))?),
+        Err(error) => Err(error),
+    })
+}
+
+impl<T> Outcome<T> {
+    fn of(outcome: Result<T, InvokeError>) -> Answer<Self> {
+        match outcome {
+            Ok(value) => Ok(Self::Returned { ok: true, value }),
+            Err(error) if error.fault.cause == Cause::TooLarge => Err(RpcError::reply_too_large()),
+            Err(InvokeError { code, fault }) => {
+                Ok(Self::Failed { ok: false, code, message: fault.message, stack: fault.stack })
+            }
+        }
+    }
+}
+
+/// By hand, because serde's own tagged enums would parse the arguments, which are to stay text.
+impl<'de> Deserialize<'de> for InvokeParams {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::read(&Raw::deserialize(deserializer)?).map_err(de::Error::custom)
+    }
+}
+
+impl InvokeParams {
+    fn read(params: &Raw) -> Result<Self, ShapeError> {
+        let name = |field| params.get(field).unwrap_or_default().parse::<Name>().map_err(|error| error.within(field));
+        Ok(match &*name("target")? {
+            "tool" => Self::Tool(params.parse()?),
+            "handler" => Self::Handler(params.parse()?),
+            "service" => Self::Service { service: name("service")?, method: params.parse()? },
+            "nativeClientEndpoint" => Self::NativeClientEndpoint,
+            other => {
+                return Err(de::Error::custom(format_args!("target must be tool, handler or service, not {other:?}")));
+            }
+        })
+    }
+}

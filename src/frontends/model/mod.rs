@@ -1,0 +1,94 @@
+//! What the model sees: seven tools, two sections of its prompt, and the catalogue that the tools show it.
+
+mod inspect;
+mod inspect_self;
+mod lifecycle;
+mod prompt;
+
+use std::time::Instant;
+
+use serde::de::DeserializeOwned;
+
+use crate::{
+    firewall,
+    json::{Json, Raw},
+    runner::Runner,
+    services::tools::{Builtin, ToolCall, ToolResult},
+};
+
+/// What a tool has besides its arguments.
+struct Caller {
+    runner: &'static Runner,
+    session: std::rc::Rc<str>,
+    deadline: Instant,
+}
+
+/// What the model is told of a tool.
+struct Offer {
+    name: &'static str,
+    description: &'static str,
+    parameters: Json,
+}
+
+/// A failure, boxed because a result is large.
+type Attempt<T = ToolResult> = Result<T, Box<ToolResult>>;
+
+pub fn install(runner: &'static Runner) {
+    add(runner, inspect::list_offer(), inspect::list);
+    add(runner, inspect::query_offer(), inspect::query);
+    add(runner, inspect_self::offer(), inspect_self::inspect);
+    add(runner, lifecycle::define_offer(), lifecycle::define);
+    add(runner, lifecycle::run_offer(), lifecycle::run);
+    add(runner, lifecycle::stop_offer(), lifecycle::stop);
+    add(runner, lifecycle::undefine_offer(), lifecycle::undefine);
+    prompt::install(runner);
+}
+
+fn add<Arguments: DeserializeOwned>(
+    runner: &'static Runner,
+    offer: Offer,
+    tool: impl AsyncFn(Caller, Arguments) -> Attempt + Copy + 'static,
+) {
+    let Offer { name, description, parameters } = offer;
+    let execute = move |call: ToolCall, arguments: Json| async move {
+        let caller = Caller { runner, session: call.session.id.clone(), deadline: call.deadline };
+        match Raw::from(&arguments).parse() {
+            Ok(arguments) => tool(caller, arguments).await.unwrap_or_else(|failure| *failure),
+            Err(why) => ToolResult::invalid_arguments(name, &why.to_string()),
+        }
+    };
+    let builtin = Builtin {
+        is_rescue: matches!(name, "cordis_stop" | "cordis_undefine"),
+        prepare: unquote_objects,
+        execute: Box::new(move |call, arguments| Box::pin(execute(call, arguments))),
+    };
+    runner.services.tools.add_builtin(name, description, parameters, builtin);
+}
+
+/// Some providers send every object argument as a string of JSON.
+fn unquote_objects(arguments: &mut Json) {
+    for name in ["plugin", "code", "input"] {
+        let Some(argument) = arguments.get_mut(name) else { continue };
+        if let Some(object) = argument.as_str().and_then(|text| serde_json::from_str(text).ok()) {
+            *argument = Json::Object(object);
+        }
+    }
+}
+
+fn failure(why: impl ToString) -> Box<ToolResult> {
+    ToolResult::failure(why.to_string()).into()
+}
+
+/// Text from plugins enters the conversation here, where the app's firewall would stop at it for good.
+fn defused(mut value: Json) -> Json {
+    fn defuse(value: &mut Json) {
+        match value {
+            Json::String(text) => *text = firewall::defuse(text),
+            Json::Array(items) => items.iter_mut().for_each(defuse),
+            Json::Object(members) => members.values_mut().for_each(defuse),
+            _ => {}
+        }
+    }
+    defuse(&mut value);
+    value
+}

@@ -1,0 +1,5 @@
+//! The operating system, used in ways that also work in the phone's emulator.
+
+pub mod files;
+pub mod stderr;
+pub mod workspace;

@@ -1,0 +1,81 @@
+//! The frame around the workspace: which paths lie inside it once every link is followed.
+
+use std::{
+    io::{self, ErrorKind},
+    path::{Component, Path, PathBuf},
+};
+
+use crate::base::config::HOST_FOLDER;
+
+/// Linux's own limit.
+const MAX_LINKS: usize = 40;
+const MAX_PATH_BYTES: usize = 4096;
+
+pub struct Frame {
+    root: PathBuf,
+    host_folder: PathBuf,
+}
+
+impl Frame {
+    /// The frame as the file system has it at this moment.
+    pub fn of(workspace: &Path) -> io::Result<Self> {
+        let root = real_path(workspace)?;
+        Ok(Self { host_folder: real_path(&root.join(HOST_FOLDER))?, root })
+    }
+
+    /// The real path of `path`, which need not exist, or `None` if that is outside the frame.
+    pub fn confine(&self, path: &Path) -> io::Result<Option<PathBuf>> {
+        Ok(Some(real_path(&absolute(&self.root, path))?).filter(|real| self.holds(real)))
+    }
+
+    pub fn is_root(&self, real: &Path) -> bool {
+        real == self.root
+    }
+
+    pub fn holds(&self, real: &Path) -> bool {
+        real.starts_with(&self.root) && !self.is_hosts(real)
+    }
+
+    /// In any case of its letters, since the phone's file system may not tell them apart.
+    pub fn is_hosts(&self, real: &Path) -> bool {
+        let first = real.strip_prefix(&self.root).ok().and_then(|inside| inside.iter().next());
+        real.starts_with(&self.host_folder) || first.is_some_and(|name| name.eq_ignore_ascii_case(HOST_FOLDER))
+    }
+}
+
+/// `path` as seen from `base`, with `.` and `..` folded as text.
+pub fn absolute(base: &Path, path: &Path) -> PathBuf {
+    let mut folded = PathBuf::new();
+    for component in base.join(path).components() {
+        match component {
+            Component::ParentDir => _ = folded.pop(),
+            other => folded.push(other),
+        }
+    }
+    folded
+}
+
+/// An absolute path with every link followed, a broken one too. What does not exist is kept as it is.
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    if path.as_os_str().len() > MAX_PATH_BYTES {
+        return Err(ErrorKind::InvalidFilename.into());
+    }
+    let mut links_left = MAX_LINKS;
+    follow(PathBuf::new(), path, &mut links_left)
+}
+
+fn follow(mut real: PathBuf, path: &Path, links_left: &mut usize) -> io::Result<PathBuf> {
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => _ = real.pop(),
+            other => real.push(other),
+        }
+        if let Ok(target) = real.read_link() {
+            *links_left = links_left.checked_sub(1).ok_or(io::Error::from_raw_os_error(libc::ELOOP))?;
+            real.pop();
+            real = follow(real, &target, links_left)?;
+        }
+    }
+    Ok(real)
+}
