@@ -33,15 +33,7 @@ use crate::{
     services::{self, Services},
 };
 
-const DECLARATION: &str = r#"
-/** The events that `ctx.on` can hear. */
-interface Events {
-  /** A run of any plugin has started, the listener's own included. */
-  'cordis/dynamic-package'(run: { pluginId: string; packageId: string; pluginRunId: string; name: string }): void
-  /** A run of any plugin has been stopped, and its effects undone. */
-  'cordis/dynamic-retract'(run: { pluginId: string; packageId: string; pluginRunId: string }): void
-}
-"#;
+const DECLARATION: &str = include_str!("runner.d.ts");
 
 const NO_CHECKPOINTS: &str = "/** This client has no checkpoints. */\ninterface Checkpoints {\n}";
 
