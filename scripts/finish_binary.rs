@@ -71,7 +71,8 @@ fn replacements(section: &[u8], markers: &BTreeMap<usize, bool>) -> Vec<(usize, 
 
 /// `None` for an instruction that iSH reads correctly.
 fn vector_form(word: u32) -> Option<u32> {
-    let (immediate, register) = ((word >> 13) & 255, word & 31);
+    let immediate = (word >> 13) & 255;
+    let register = word & 31;
     let base = if word & (1 << 22) != 0 { 0x6f00_f400 } else { 0x0f00_f400 };
     (word & 0xffa0_1fe0 == 0x1e20_1000 && immediate & 3 != 0)
         .then_some(base | (immediate >> 5) << 16 | (immediate & 31) << 5 | register)
@@ -97,7 +98,10 @@ mod tests {
 
     #[test]
     fn only_the_misread_immediates_change() {
-        let (fmov_s3_31, fmov_v3_2s_31, fmov_d0_1, nop) = (0x1e27_f003, 0x0f01_f7e3, 0x1e6e_1000, 0xd503_201f);
+        let fmov_s3_31 = 0x1e27_f003;
+        let fmov_v3_2s_31 = 0x0f01_f7e3;
+        let fmov_d0_1 = 0x1e6e_1000;
+        let nop = 0xd503_201f;
         assert_eq!(
             [FMOV_D0_31, fmov_s3_31, fmov_d0_1, nop].map(vector_form),
             [Some(FMOV_V0_2D_31), Some(fmov_v3_2s_31), None, None]

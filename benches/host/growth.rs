@@ -43,7 +43,8 @@ fn contributions(host: &mut Subject, plugins: usize) -> f64 {
 
 fn long_log(host: &mut Subject) -> (f64, f64) {
     host.call("ping", json!({}));
-    let (empty, mut held) = (host.resident_mib(), 0);
+    let empty = host.resident_mib();
+    let mut held = 0;
     let first = sync(host, &mut held, 50, 128);
     while held < 93_000 {
         sync(host, &mut held, 1, 128);

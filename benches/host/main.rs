@@ -77,7 +77,8 @@ fn median(mut samples: Vec<f64>) -> f64 {
 
 /// The least that any host must do: read each line, and answer.
 fn be_the_floor() -> io::Result<()> {
-    let (mut input, mut output) = (BufReader::with_capacity(64 << 10, io::stdin()), io::stdout());
+    let mut input = BufReader::with_capacity(64 << 10, io::stdin());
+    let mut output = io::stdout();
     while input.skip_until(b'\n')? > 0 {
         output.write_all(b"{\"jsonrpc\":\"2.0\",\"id\":\"1\",\"result\":\"floor\"}\n")?;
     }

@@ -25,7 +25,8 @@ pub fn frame(method: &str, mut params: Value) -> String {
 
 impl Subject {
     pub fn spawn(command: &str) -> Self {
-        let (words, workspace) = (Vec::from_iter(command.split(' ')), TempDir::new().unwrap());
+        let words = Vec::from_iter(command.split(' '));
+        let workspace = TempDir::new().unwrap();
         let mut command = Command::new(words[0]);
         command.args(&words[1..]).env("HARNESS_MOBILE_WORKSPACE", workspace.path());
         let born = Instant::now();
@@ -95,7 +96,8 @@ impl Subject {
     }
 
     fn cpu_us(&self) -> f64 {
-        let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
+        let mut clock = 0;
+        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
         // SAFETY: both pointers are to locals of the right types.
         let status = unsafe {
             libc::clock_getcpuclockid(self.process.id() as _, &mut clock) | libc::clock_gettime(clock, &mut time)

@@ -54,7 +54,8 @@ fn handler(host: &mut Subject, count: usize, method: &str, arguments: Value, val
 
 fn messages(count: usize) -> Value {
     let message = |n: usize| {
-        let (role, time) = (["user", "assistant"][n % 2], 1.7e12 + n as f64 + 0.5);
+        let role = ["user", "assistant"][n % 2];
+        let time = 1.7e12 + n as f64 + 0.5;
         json!({ "id": format!("m-{n}"), "role": role, "content": PROSE.repeat(8), "createdAtMilliseconds": time, "toolCalls": [] })
     };
     (0..count).map(message).collect()

@@ -9,7 +9,7 @@ use crate::{
     cordis::{
         HostService, Provided,
         app::{self, Checkpoint},
-        declaration::{Api, Entry, Item, Kind},
+        declaration::{Api, Item, Kind, Member},
     },
     json::Json,
     runner::Runner,
@@ -30,7 +30,8 @@ pub fn services(runner: &Runner, deadline: Instant) -> Json {
 }
 
 pub fn service(runner: &Runner, deadline: Instant, key: &str) -> Result<Json, String> {
-    let (table, api) = (&runner.cordis.services, runner.api());
+    let table = &runner.cordis.services;
+    let api = runner.api();
     let service = match (table.host_service(key), table.visible(key), table.grant_for(key)) {
         (Some(service), ..) => Service::mounted(api, service),
         (_, Some(service), _) => Service::provided(runner, deadline, &service),
@@ -52,7 +53,8 @@ pub fn service(runner: &Runner, deadline: Instant, key: &str) -> Result<Json, St
 
 pub fn events(runner: &Runner) -> Json {
     let api = runner.api();
-    let (events, checkpoints) = (api.members("Events"), api.members("Checkpoints"));
+    let events = api.members("Events");
+    let checkpoints = api.members("Checkpoints");
     let only_checkpoints = checkpoints.iter().filter(|checkpoint| find(events, &checkpoint.name).is_none());
     let briefs = events.iter().chain(only_checkpoints).map(|entry| {
         let mut brief = event_heading(api, entry);
@@ -69,7 +71,8 @@ pub fn events(runner: &Runner) -> Json {
 
 pub fn event(runner: &Runner, name: &str) -> Result<Json, String> {
     let api = runner.api();
-    let (heard, handled) = (find(api.members("Events"), name), find(api.members("Checkpoints"), name));
+    let heard = find(api.members("Events"), name);
+    let handled = find(api.members("Checkpoints"), name);
     let unknown = || format!("there is no event {:?}; leave out input to list them", text::cut(name, 130));
     let entry = heard.or(handled).ok_or_else(unknown)?;
     let mut event = event_heading(api, entry);
@@ -87,7 +90,7 @@ pub fn builtins(runner: &Runner) -> Json {
         json!({ "name": name, "description": interface.head.description(), "signatures": signatures })
     };
     let global = |item: &Item| {
-        let Entry { name, signature, .. } = &item.head;
+        let Member { name, signature, .. } = &item.head;
         json!({ "name": name, "description": item.head.description(), "signatures": [signature.trim_start_matches("declare ")] })
     };
     let objects = [("ctx", "Context"), ("harness", "Harness")].into_iter();
@@ -102,13 +105,13 @@ struct Service<'a> {
     key: String,
     description: String,
     methods: Vec<Json>,
-    declared: &'a [Entry],
+    declared: &'a [Member],
 }
 
 impl<'a> Service<'a> {
     fn mounted(api: &'a Api, service: &dyn HostService) -> Self {
         let interface = api.interface_of(service.declaration());
-        let method = |entry: &Entry| json!({ "signature": entry.signature, "description": entry.description(), "parameters": parameters(entry) });
+        let method = |entry: &Member| json!({ "signature": entry.signature, "description": entry.description(), "parameters": parameters(entry) });
         Self {
             key: service.key().into(),
             description: interface.head.description().into(),
@@ -130,11 +133,11 @@ impl<'a> Service<'a> {
     }
 }
 
-fn find<'a>(entries: &'a [Entry], name: &str) -> Option<&'a Entry> {
+fn find<'a>(entries: &'a [Member], name: &str) -> Option<&'a Member> {
     entries.iter().find(|entry| entry.name == name)
 }
 
-fn event_heading(api: &Api, entry: &Entry) -> Json {
+fn event_heading(api: &Api, entry: &Member) -> Json {
     let decides = find(api.members("Events"), &entry.name).is_none() && app::is_deciding_handler(&entry.name);
     let mode = entry.tag("mode").unwrap_or(if decides { "waterfall" } else { "emit" });
     json!({ "name": entry.name, "description": entry.description(), "mode": mode, "signature": entry.signature })
@@ -152,13 +155,13 @@ fn about_checkpoint(name: &str, checkpoint: &Checkpoint) -> Json {
 }
 
 /// A parameter without a comment of its own is described by its type.
-fn parameters(entry: &Entry) -> Json {
+fn parameters(entry: &Member) -> Json {
     let describe =
         |(name, kind)| json!({ "name": name, "description": entry.tag(&format!("param {name}")).unwrap_or(kind) });
     entry.parameters().into_iter().map(describe).collect()
 }
 
-fn types<'a>(api: &'a Api, entries: impl IntoIterator<Item = &'a Entry>) -> Json {
+fn types<'a>(api: &'a Api, entries: impl IntoIterator<Item = &'a Member>) -> Json {
     let declare = |item: &Item| match LISTED_ELSEWHERE.contains(&&*item.head.name) {
         true => format!("{} /* Event listEvents has the members. */ }}", item.head.signature),
         false => item.to_string(),

@@ -85,7 +85,8 @@ pub fn start_shared<T: Clone + 'static>(task: impl Future<Output = T> + 'static)
 
 /// Runs tasks until all of them wait for a timer or for I/O. Gives `false` if they were still busy after a round.
 pub fn run_ready() -> bool {
-    let ((least_turns, time), mut began) = (if LEFT_BUSY.get() { FURTHER_ROUND } else { FIRST_ROUND }, None);
+    let (least_turns, time) = if LEFT_BUSY.get() { FURTHER_ROUND } else { FIRST_ROUND };
+    let mut began = None;
     let mut has_time = |turn| began.get_or_insert_with(Instant::now).elapsed() < time || turn < least_turns;
     // Most rounds are empty, and the clock is a system call in iSH.
     let is_done = !executor().try_tick()
@@ -101,7 +102,8 @@ pub async fn yield_to_io() {
 
 /// The outcome of `work`, unless `interruption` comes first. Work that is ready wins.
 pub async fn unless<T>(interruption: impl Future, work: impl Future<Output = T>) -> Option<T> {
-    let (mut work, mut interruption) = (pin!(work), pin!(interruption));
+    let mut work = pin!(work);
+    let mut interruption = pin!(interruption);
     poll_fn(|cx| match work.as_mut().poll(cx) {
         Poll::Ready(outcome) => Poll::Ready(Some(outcome)),
         Poll::Pending => interruption.as_mut().poll(cx).map(|_| None),

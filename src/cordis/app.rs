@@ -73,7 +73,8 @@ pub fn declaration() -> String {
         "{TYPES}/** The app's checkpoints, each taken with `harness.handle(name, handler)`. */\ninterface Checkpoints {{\n"
     );
     for checkpoint in CHECKPOINTS {
-        let (replies, failure) = (checkpoint.replies(), checkpoint.on_failure());
+        let replies = checkpoint.replies();
+        let failure = checkpoint.on_failure();
         for name in checkpoint.names {
             _ = writeln!(text, "  /** {} If the handler fails, {failure}. */", checkpoint.description);
             _ = writeln!(text, "  '{name}'(args: {}): {replies}", checkpoint.argument);

@@ -15,8 +15,8 @@ pub struct Api {
 
 pub struct Item {
     pub kind: Kind,
-    pub head: Entry,
-    pub members: Vec<Entry>,
+    pub head: Member,
+    pub members: Vec<Member>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +27,7 @@ pub enum Kind {
 }
 
 /// One line of a declaration, with its comment.
-pub struct Entry {
+pub struct Member {
     pub name: String,
     pub signature: String,
     comment: String,
@@ -41,13 +41,14 @@ impl Api {
     }
 
     pub fn add(&mut self, declaration: &str) {
-        let (mut comment, mut open) = ("", None);
+        let mut comment = "";
+        let mut open = None;
         for line in declaration.lines().map(str::trim).filter(|line| !line.is_empty()) {
             if let Some(text) = line.strip_prefix("/** ") {
                 comment = text.trim_end_matches(" */");
                 continue;
             }
-            let entry = Entry::new(line, std::mem::take(&mut comment));
+            let entry = Member::new(line, std::mem::take(&mut comment));
             let kind = match (line.split(' ').next(), open) {
                 (Some("}"), _) => {
                     open = None;
@@ -77,14 +78,14 @@ impl Api {
     }
 
     /// The members of an interface; none if there is no such interface.
-    pub fn members(&self, interface: &str) -> &[Entry] {
+    pub fn members(&self, interface: &str) -> &[Member] {
         self.item(interface).map_or(&[], |item| &item.members)
     }
 
     /// A mounted service's own interface, which is the first of its declaration.
     pub fn interface_of(&self, declaration: &str) -> &Item {
         let head = declaration.lines().find(|line| line.starts_with("interface "));
-        head.and_then(|head| self.item(&Entry::new(head, "").name)).expect("every service declares an interface")
+        head.and_then(|head| self.item(&Member::new(head, "").name)).expect("every service declares an interface")
     }
 
     /// The types that `signatures` name, and those that they name in turn. Those in `leaves` are not looked into.
@@ -104,7 +105,7 @@ impl Api {
     }
 }
 
-impl Entry {
+impl Member {
     fn new(line: &str, comment: &str) -> Self {
         let keywords = ["interface ", "type ", "declare function ", "declare const ", "declare class "];
         let named = keywords.iter().find_map(|keyword| line.strip_prefix(keyword)).unwrap_or(line);
@@ -126,7 +127,9 @@ impl Entry {
         let Some((_, list)) = self.signature.split_once('(').filter(|(head, _)| !head.contains(": ")) else {
             return Vec::new();
         };
-        let (mut parameters, mut start, mut depth) = (Vec::new(), 0, 0);
+        let mut parameters = Vec::new();
+        let mut start = 0;
+        let mut depth = 0;
         for (at, byte) in list.bytes().enumerate() {
             match byte {
                 b'>' if list[..at].ends_with('=') => {}

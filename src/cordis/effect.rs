@@ -9,7 +9,7 @@ use std::{
 use super::{Fiber, fiber::Undo};
 use crate::{
     base::tasks::{self, Latch},
-    engine::{Activity, Fault, JsResult, Realm, Terms, Throw, Value},
+    engine::{Activity, CallOptions, Fault, JsResult, Realm, Throw, Value},
 };
 
 /// One looping disposer can use up its fiber's time, so the others still start for this long afterwards.
@@ -43,11 +43,12 @@ pub fn create(fiber: &Rc<Fiber>, setup: &Value) -> JsResult<Value> {
             Value::settled(Ok(fiber.disposer(id)))?
         }
         Some(rest) => {
-            let (fiber, thrown) = (fiber.clone(), Rc::new(RefCell::new(None)));
-            let terms =
-                Terms { ambient: Activity::current().map(|now| now.ambient).unwrap_or_default(), deadline: None };
+            let fiber = fiber.clone();
+            let thrown = Rc::new(RefCell::new(None));
+            let options =
+                CallOptions { ambient: Activity::current().map(|now| now.ambient).unwrap_or_default(), deadline: None };
             let finishing = async move {
-                let outcome = disposers.finish(rest, &terms, &thrown).await;
+                let outcome = disposers.finish(rest, &options, &thrown).await;
                 set_up.set(());
                 let fiber = &disposers.fiber;
                 outcome.map_err(|fault| {
@@ -69,14 +70,14 @@ impl Disposers {
 
     /// Runs `apply` and all the rest of it. Its promise is awaited as part of the same call, so that a limit passed
     /// after an `await` fails that call.
-    pub async fn set_up(&self, terms: &Terms, apply: impl FnOnce() -> JsResult<Value>) -> Result<(), Fault> {
+    pub async fn set_up(&self, options: &CallOptions, apply: impl FnOnce() -> JsResult<Value>) -> Result<(), Fault> {
         let start = || {
             let result = apply()?;
             // The disposer of `ctx.effect` is a thenable too, but is not to be awaited.
             if result.is_function() { self.push(&result).map(Value::from) } else { Ok(result) }
         };
-        match self.while_useful(self.realm.settle(terms, start, |result| self.collect(&result))).await {
-            Some(Ok(Some(rest))) => self.finish(rest, terms, &RefCell::default()).await,
+        match self.while_useful(self.realm.settle(options, start, |result| self.collect(&result))).await {
+            Some(Ok(Some(rest))) => self.finish(rest, options, &RefCell::default()).await,
             Some(Err(fault)) => Err(fault),
             _ => Ok(()),
         }
@@ -100,7 +101,7 @@ impl Disposers {
     }
 
     /// Awaits the rest of a setup. What it throws is put in `thrown`.
-    async fn finish(&self, rest: Rest, terms: &Terms, thrown: &RefCell<Option<Value>>) -> Result<(), Fault> {
+    async fn finish(&self, rest: Rest, options: &CallOptions, thrown: &RefCell<Option<Value>>) -> Result<(), Fault> {
         let keep_error = |outcome: JsResult<bool>| {
             outcome.map_err(|throw| Throw::Value(thrown.borrow_mut().insert(throw.into_value()).clone()))
         };
@@ -110,13 +111,13 @@ impl Disposers {
                     let take = |result: JsResult<Value>| {
                         keep_error(result.and_then(|result| self.push(&result)).map(|()| false))
                     };
-                    self.realm.settle_either(terms, || Ok(promise.clone()), take).await?;
+                    self.realm.settle_either(options, || Ok(promise.clone()), take).await?;
                 }
                 Rest::AsyncIterator(iterator) => {
                     let take = |step: JsResult<Value>| keep_error(step.and_then(|step| self.step(&step)));
                     // Each step is a turn with a budget of its own, so an endless generator must not keep the loop.
                     for count in 1_u64.. {
-                        if !self.realm.settle_either(terms, || iterator.invoke("next", &[]), take).await?
+                        if !self.realm.settle_either(options, || iterator.invoke("next", &[]), take).await?
                             || !self.fiber.is_open()
                         {
                             break;
@@ -158,7 +159,8 @@ impl Disposers {
             let own_time = || Instant::now() + this.fiber.cordis.dispose_timeout.get();
             let deadline = this.fiber.closing.get().copied().unwrap_or_else(own_time);
             for disposer in this.list.take().into_iter().rev().take_while(|_| Instant::now() < deadline + OVERTIME) {
-                if let Err(fault) = this.realm.settle(&Terms::until(deadline), || disposer.apply(&[]), |_| Ok(())).await
+                if let Err(fault) =
+                    this.realm.settle(&CallOptions::until(deadline), || disposer.apply(&[]), |_| Ok(())).await
                 {
                     this.fiber.owner.report("a disposer failed", fault);
                 }

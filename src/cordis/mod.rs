@@ -42,9 +42,10 @@ pub struct Cordis {
 
 impl Cordis {
     pub fn new(config: Config) -> &'static Self {
-        let (services, events) = Default::default();
-        let (dispose_timeout, listed) =
-            (config.call_timeout.min(DISPOSE_TIMEOUT).into(), Quota::new(listing::HOST_BYTES));
+        let services = ServiceTable::default();
+        let events = Events::default();
+        let dispose_timeout = config.call_timeout.min(DISPOSE_TIMEOUT).into();
+        let listed = Quota::new(listing::HOST_BYTES);
         Box::leak(Box::new(Self { config, services, events, revision: 0.into(), dispose_timeout, listed }))
     }
 

@@ -13,7 +13,7 @@ use crate::{
         tasks::{self, Latch},
         text,
     },
-    engine::{Ambient, Args, Fault, JsResult, Owner, Realm, Terms, Throw, Value},
+    engine::{Ambient, Args, CallOptions, Fault, JsResult, Owner, Realm, Throw, Value},
 };
 
 const MAX_INJECTED: usize = 256;
@@ -57,8 +57,9 @@ impl Run {
             fiber: None.into(),
             unloading: None.into(),
         });
-        run.realm.call(&Terms::default(), || {
-            let (handlers, lifetime) = (run.handlers.clone(), run.lifetime.clone());
+        run.realm.call(&CallOptions::default(), || {
+            let handlers = run.handlers.clone();
+            let lifetime = run.lifetime.clone();
             let harness = Value::object().method("handle", move |args| handlers.add(&lifetime, args));
             Realm::globals().define_hidden("harness", harness);
             Realm::lazy_global("fetch", || Ok(Value::function("fetch", refuse_fetch)));
@@ -75,7 +76,7 @@ impl Run {
     pub async fn evaluate(self: &Rc<Self>, source: &str, deadline: Instant) -> Result<(), Fault> {
         let file = format!("{}.js", self.owner().journal.plugin_id);
         let plugin =
-            self.realm.settle(&Terms::until(deadline), || Realm::evaluate(source, &file), Plugin::read).await?;
+            self.realm.settle(&CallOptions::until(deadline), || Realm::evaluate(source, &file), Plugin::read).await?;
         plugin.inject.required.iter().for_each(|name| self.cordis.services.add_consumer(name, self));
         _ = self.plugin.set(plugin);
         Ok(())
@@ -195,13 +196,17 @@ impl Plugin {
 
     /// Calls `apply`. What it returns becomes the fiber's newest effect, even if the fiber has unloaded by then.
     fn apply(&self, fiber: Rc<Fiber>, realm: Realm, deadline: Instant) -> Latch<Result<(), Fault>> {
-        let terms =
-            Terms { ambient: Ambient { initiator: None, applying: Some(fiber.clone()) }, deadline: Some(deadline) };
-        let (apply, this, inject) = (self.apply.clone(), self.this.clone(), self.inject.clone());
+        let options = CallOptions {
+            ambient: Ambient { initiator: None, applying: Some(fiber.clone()) },
+            deadline: Some(deadline),
+        };
+        let apply = self.apply.clone();
+        let this = self.this.clone();
+        let inject = self.inject.clone();
         tasks::start_shared(async move {
             let disposers = Disposers::new(fiber.clone(), realm.clone());
             let outcome = disposers
-                .set_up(&terms, || apply.call(&this, &[facade::context(&fiber, inject), Value::UNDEFINED]))
+                .set_up(&options, || apply.call(&this, &[facade::context(&fiber, inject), Value::UNDEFINED]))
                 .await;
             if !disposers.is_empty() {
                 fiber.add_async(Box::new(move || Some(disposers.dispose())));
@@ -213,7 +218,8 @@ impl Plugin {
 
 impl Inject {
     fn read(inject: &Value) -> JsResult<Self> {
-        let (required, optional) = (inject.get("required")?, inject.get("optional")?);
+        let required = inject.get("required")?;
+        let optional = inject.get("optional")?;
         if required.is_array() || optional.is_array() {
             return Ok(Self { required: Self::names(&required)?, optional: Self::names(&optional)? });
         }

@@ -107,13 +107,13 @@ pub struct Ambient {
 
 /// The conditions of one entry into plugin code.
 #[derive(Clone, Default)]
-pub struct Terms {
+pub struct CallOptions {
     pub ambient: Ambient,
     /// When the caller stops waiting.
     pub deadline: Option<Instant>,
 }
 
-impl Terms {
+impl CallOptions {
     pub fn until(deadline: Instant) -> Self {
         Self { ambient: Ambient::default(), deadline: Some(deadline) }
     }
@@ -126,11 +126,11 @@ pub struct Activity {
 }
 
 impl Activity {
-    pub(super) fn new(owner: &Rc<Owner>, terms: &Terms, waiter: Waiter) -> Self {
+    pub(super) fn new(owner: &Rc<Owner>, options: &CallOptions, waiter: Waiter) -> Self {
         let left = |deadline: Instant| deadline.saturating_duration_since(Instant::now()).max(LEAST_BUDGET);
         let work = Work {
             owner: owner.clone(),
-            caller_budget: terms.deadline.map_or(owner.budget, left).min(owner.budget),
+            caller_budget: options.deadline.map_or(owner.budget, left).min(owner.budget),
             had_caller: matches!(waiter, Waiter::Return).into(),
             waiter: waiter.into(),
             meter: Meter::default(),
@@ -138,7 +138,7 @@ impl Activity {
             trip: OnceCell::new(),
             progress: Notify::new(),
         };
-        Self { work: work.into(), ambient: terms.ambient.clone() }
+        Self { work: work.into(), ambient: options.ambient.clone() }
     }
 
     /// Whether a caller still waits for this work.
@@ -147,7 +147,8 @@ impl Activity {
     }
 
     pub(super) fn is(&self, other: &Self) -> bool {
-        let (this, that) = (&self.ambient, &other.ambient);
+        let this = &self.ambient;
+        let that = &other.ambient;
         let applying = |ambient: &Ambient| ambient.applying.as_ref().map(|fiber| Rc::as_ptr(fiber).cast::<()>());
         Rc::ptr_eq(&self.work, &other.work) && this.initiator == that.initiator && applying(this) == applying(that)
     }
@@ -226,7 +227,8 @@ impl Work {
         let fault = match trip.cause {
             Cause::OutOfMemory => self.owner.out_of_memory(),
             cause => {
-                let (id, budget) = (&self.owner.journal.plugin_id, trip.budget.as_millis());
+                let id = &self.owner.journal.plugin_id;
+                let budget = trip.budget.as_millis();
                 Fault::new(cause, &format!("plugin {id} ran for {budget} ms without yielding and was interrupted"))
             }
         };

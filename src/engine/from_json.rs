@@ -43,7 +43,8 @@ fn lazily(raw: &Raw, levels: usize) -> Value {
     if levels == 0 || raw.kind() != Kind::Object || raw.text().len() < LAZY_BYTES {
         return Value::from_text(raw.text(), false);
     }
-    let (object, mut any_lazy) = (Value::object(), false);
+    let object = Value::object();
+    let mut any_lazy = false;
     for (key, member) in raw.members() {
         if member.text().len() >= LAZY_BYTES && member.kind() != Kind::String {
             any_lazy = true;

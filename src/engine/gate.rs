@@ -12,7 +12,7 @@ use std::{
 use rquickjs_sys as q;
 
 use super::{
-    Activity, Ambient, Cause, Fault, JsResult, Realm, Terms, Throw, Value,
+    Activity, Ambient, CallOptions, Cause, Fault, JsResult, Realm, Throw, Value,
     activity::{Trip, Waiter, Work},
     clock,
     engine::engine,
@@ -36,24 +36,24 @@ pub(super) struct State {
 
 impl Realm {
     /// Runs `code` for a caller who takes its result. A limit fails the call, and the plugin keeps running.
-    pub fn call<T>(&self, terms: &Terms, code: impl FnOnce() -> JsResult<T>) -> Result<T, Fault> {
-        self.open(&Activity::new(self.owner(), terms, Waiter::Return), code)
+    pub fn call<T>(&self, options: &CallOptions, code: impl FnOnce() -> JsResult<T>) -> Result<T, Fault> {
+        self.open(&Activity::new(self.owner(), options, Waiter::Return), code)
     }
 
     /// Like [`call`](Self::call), but awaits what `start` gives, and has `finish` turn that into the result.
     pub async fn settle<T>(
         &self,
-        terms: &Terms,
+        options: &CallOptions,
         start: impl FnOnce() -> JsResult<Value>,
         finish: impl FnOnce(Value) -> JsResult<T>,
     ) -> Result<T, Fault> {
-        self.settle_either(terms, start, |outcome| finish(outcome?)).await
+        self.settle_either(options, start, |outcome| finish(outcome?)).await
     }
 
     /// Like [`settle`](Self::settle), but `finish` sees a rejection too.
     pub async fn settle_either<T, F: FnOnce(JsResult<Value>) -> JsResult<T>>(
         &self,
-        terms: &Terms,
+        options: &CallOptions,
         start: impl FnOnce() -> JsResult<Value>,
         finish: F,
     ) -> Result<T, Fault> {
@@ -61,7 +61,7 @@ impl Realm {
             Done(T),
             Waiting(Value, F),
         }
-        let caller = Caller(Activity::new(self.owner(), terms, Waiter::Return));
+        let caller = Caller(Activity::new(self.owner(), options, Waiter::Return));
         let work = &caller.0.work;
         let step = self.open(&caller.0, || match start().and_then(Value::into_promise) {
             Ok(Ok(promise)) => {
@@ -75,15 +75,15 @@ impl Realm {
             Step::Done(result) => return Ok(result),
             Step::Waiting(promise, finish) => (promise, finish),
         };
-        let settlement = self.wait(work, &promise, terms.deadline).await?;
-        self.call(terms, || finish(settlement))
+        let settlement = self.wait(work, &promise, options.deadline).await?;
+        self.call(options, || finish(settlement))
     }
 
     /// Runs `code` for nobody. What it throws is logged as the failure of `what`, and a limit stops the plugin.
     pub fn observe(&self, what: &str, code: impl FnOnce() -> JsResult<Value>) {
         let initiator = Activity::current().and_then(|activity| activity.ambient.initiator);
-        let terms = Terms { ambient: Ambient { initiator, applying: None }, deadline: None };
-        self.resume(&Activity::new(self.owner(), &terms, Waiter::Nobody), what, code);
+        let options = CallOptions { ambient: Ambient { initiator, applying: None }, deadline: None };
+        self.resume(&Activity::new(self.owner(), &options, Waiter::Nobody), what, code);
     }
 
     /// Carries on with earlier work, as a timer does.
@@ -92,8 +92,8 @@ impl Realm {
         let activity = if activity.work.trip.get().is_none() {
             activity
         } else {
-            let terms = Terms { ambient: activity.ambient.clone(), deadline: None };
-            fresh = Activity::new(&activity.work.owner, &terms, Waiter::Nobody);
+            let options = CallOptions { ambient: activity.ambient.clone(), deadline: None };
+            fresh = Activity::new(&activity.work.owner, &options, Waiter::Nobody);
             &fresh
         };
         activity.work.had_caller.set(activity.work.has_caller());
@@ -131,7 +131,8 @@ impl Realm {
     }
 
     fn enter<T>(&self, activity: &Activity, code: impl FnOnce() -> JsResult<T>) -> Result<T, Fault> {
-        let (state, work) = (&engine().gate, &activity.work);
+        let state = &engine().gate;
+        let work = &activity.work;
         in_one_turn(|| {
             let _realm = engine().within(self.context());
             let slice = state.slice(activity);
@@ -256,7 +257,8 @@ impl State {
     /// Charges the current activity for its time and hands over to `next`.
     pub fn switch(&self, next: Option<Activity>) -> Option<Activity> {
         clock::clear_deadline();
-        let (now, turn) = (clock::now(), self.turn.get());
+        let now = clock::now();
+        let turn = self.turn.get();
         let previous = self.current.replace(next.clone());
         let spent = now.saturating_sub(self.since.replace(now));
         if let Some(Activity { work, .. }) = &previous {
@@ -323,7 +325,7 @@ impl State {
         let Some(Activity { work, .. }) = Activity::current() else { return throw.into_fault() };
         let Some(trip) = work.trip.get() else { return throw.into_fault() };
         if let (Throw::Value(thrown), None) = (throw, trip.frames.get()) {
-            let _slice = self.slice(&Activity::new(&work.owner, &Terms::until(Instant::now()), Waiter::Return));
+            let _slice = self.slice(&Activity::new(&work.owner, &CallOptions::until(Instant::now()), Waiter::Return));
             _ = trip.frames.set(thrown.frames());
             self.check_flags();
         }

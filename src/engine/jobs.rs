@@ -65,7 +65,8 @@ unsafe extern "C" fn pass_marker(_: *mut q::JSContext, _: c_int, _: *mut q::JSVa
 
 /// Runs jobs until none is left, and reports the rejections that nobody handled.
 pub(super) fn drain() {
-    let (gate, jobs) = (&engine().gate, &engine().jobs);
+    let gate = &engine().gate;
+    let jobs = &engine().jobs;
     let mut count = 0_u32;
     loop {
         let context = next_job();

@@ -21,7 +21,8 @@ impl Value {
     pub fn later<T: Into<Value>>(build: impl Fn() -> JsResult<T> + 'static) -> Self {
         // The result is kept beside the placeholder, since a frozen object could not take it in its place.
         let placeholder = Self::function_holding("", vec![Self::array([])], move |args| {
-            let (memo, slot) = (&args.held[0], Atom::index(0));
+            let memo = &args.held[0];
+            let slot = Atom::index(0);
             if let Some(built) = memo.own_property(&slot)?.and_then(|property| property.value) {
                 return Ok(built);
             }

@@ -156,7 +156,8 @@ impl Header {
 
 unsafe extern "C" fn malloc(heap: *mut c_void, size: q::size_t) -> *mut c_void {
     // SAFETY: the runtime's opaque pointer is the leaked `Heap`.
-    let (heap, size) = (unsafe { &*heap.cast::<Heap>() }, size as usize);
+    let heap = unsafe { &*heap.cast::<Heap>() };
+    let size = size as usize;
     heap.allocate(size, size, || {
         let spare = (layout(size) == layout(ARENA_BYTES)).then(|| heap.spare_arenas.borrow_mut().pop());
         // SAFETY: the layout is not empty.
@@ -177,7 +178,8 @@ unsafe extern "C" fn realloc(heap: *mut c_void, block: *mut c_void, size: q::siz
         if block.is_null() {
             return malloc(heap, size);
         }
-        let (header, size) = (block.cast::<Header>().sub(1), size as usize);
+        let header = block.cast::<Header>().sub(1);
+        let size = size as usize;
         (*heap.cast::<Heap>()).allocate(size, size.saturating_sub((*header).size), || {
             let moved = alloc::realloc(header.cast(), layout((*header).size), layout(size).size());
             if !moved.is_null() {

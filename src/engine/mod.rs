@@ -28,7 +28,7 @@ mod source;
 mod to_json;
 mod value;
 
-pub use activity::{Activity, Ambient, Limits, Owner, Terms};
+pub use activity::{Activity, Ambient, CallOptions, Limits, Owner};
 pub use engine::{THREAD_STACK_BYTES, engine_version};
 pub use fault::{Cause, Fault, HostError, JsResult, Throw};
 pub use gate::in_one_turn;

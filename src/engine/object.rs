@@ -63,7 +63,8 @@ impl Value {
     }
 
     pub(super) fn define_accessor(&self, key: &str, getter: Value, setter: Value, flags: u32) {
-        let (getter, setter) = (getter.into_raw(), setter.into_raw());
+        let getter = getter.into_raw();
+        let setter = setter.into_raw();
         // SAFETY: the engine takes over both functions and checks that `self` is an object.
         _ = status(unsafe {
             q::JS_DefinePropertyGetSet(cx(), self.0, Atom::new(key).0, getter, setter, flags as c_int)
@@ -112,7 +113,8 @@ impl Value {
 
     /// Freezes everything that data properties lead to.
     pub fn deeply_frozen(self) -> JsResult<Self> {
-        let (mut pending, mut seen) = (vec![self.clone()], HashSet::new());
+        let mut pending = vec![self.clone()];
+        let mut seen = HashSet::new();
         let mut done = Vec::new();
         while let Some(value) = pending.pop() {
             if !value.is_function() && value.identity().is_some_and(|identity| seen.insert(identity)) {
@@ -135,7 +137,8 @@ impl Value {
     /// The function-valued data properties, own or inherited, short of `Object.prototype` and `Function.prototype`.
     pub fn methods(&self) -> JsResult<Vec<(String, Value)>> {
         const LONGEST_CHAIN: usize = 100;
-        let (mut methods, mut seen) = (Vec::new(), HashSet::new());
+        let mut methods = Vec::new();
+        let mut seen = HashSet::new();
         let mut holder = self.clone();
         for _ in 0..LONGEST_CHAIN {
             if !holder.is_object() || holder.is_root_prototype()? {
@@ -182,7 +185,8 @@ impl Value {
         if !self.is_object() {
             return Ok(Vec::new());
         }
-        let (mut table, mut count) = (ptr::null_mut(), 0);
+        let mut table = ptr::null_mut();
+        let mut count = 0;
         // SAFETY: on success the table has `count` entries. Their atoms are taken over and the table alone is freed.
         unsafe {
             status(q::JS_GetOwnPropertyNames(cx(), &mut table, &mut count, self.0, flags as c_int))?;

@@ -9,7 +9,7 @@ use std::{
 use rquickjs_sys as q;
 
 use super::{
-    Fault, JsResult, Owner, Terms, Throw, Value,
+    CallOptions, Fault, JsResult, Owner, Throw, Value,
     engine::{cx, engine},
     globals, jobs,
     object::Atom,
@@ -55,7 +55,7 @@ impl Realm {
             q::JS_SetContextOpaque(context, Rc::as_ptr(&realm.0).cast_mut().cast());
             q::JS_SetClassProto(context, engine().classes.data, Value::carrying(alive, Vec::new()).into_raw());
         });
-        realm.call(&Terms::default(), prepare)?;
+        realm.call(&CallOptions::default(), prepare)?;
         Ok(realm)
     }
 

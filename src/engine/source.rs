@@ -80,7 +80,8 @@ impl Glue {
         }
         let body = self.source.replacen("export default ", "return ", 1);
         let script = compile(&format!("(() => {{ 'use strict'; {body} }})()"), GLUE_FILE)?;
-        let (mut length, flags) = (0, (q::JS_WRITE_OBJ_BYTECODE | q::JS_WRITE_OBJ_STRIP_SOURCE) as c_int);
+        let mut length = 0;
+        let flags = (q::JS_WRITE_OBJ_BYTECODE | q::JS_WRITE_OBJ_STRIP_SOURCE) as c_int;
         // SAFETY: the engine gives `length` bytes, which are copied and then freed.
         let bytecode: Rc<[u8]> = unsafe {
             let start = q::JS_WriteObject(cx(), &mut length, script.0, flags);

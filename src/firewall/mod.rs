@@ -204,7 +204,8 @@ struct Endings {
 
 impl Endings {
     const fn new(mut fragments: &[&str]) -> Self {
-        let (mut all, mut bit) = (Self { places: [0; 26], firsts: 0, lasts: 0 }, 1);
+        let mut all = Self { places: [0; 26], firsts: 0, lasts: 0 };
+        let mut bit = 1;
         while let [fragment, others @ ..] = fragments {
             let (_, mut letters) = fragment.as_bytes().split_at(fragment.len().saturating_sub(8));
             all.firsts |= bit;
@@ -220,7 +221,8 @@ impl Endings {
 
     /// In any case, and whatever lies between the letters.
     fn occur_in(&self, ascii: &[u8]) -> bool {
-        let (mut matched, mut reached) = (0, 0);
+        let mut matched = 0;
+        let mut reached = 0;
         for byte in ascii {
             if let Some(places) = self.places.get(usize::from((byte | 0x20).wrapping_sub(b'a'))) {
                 matched = (matched << 1 | self.firsts) & places;

@@ -90,7 +90,8 @@ impl<'a> Cursor<'a> {
 
     /// Whether the string here is written in ASCII. Its escapes may still spell anything.
     pub fn is_ascii_string(&self) -> bool {
-        let (bytes, mut at) = (self.text.as_bytes(), self.at + 1);
+        let bytes = self.text.as_bytes();
+        let mut at = self.at + 1;
         loop {
             at = block::find(bytes, at, block::ends_plain_ascii);
             match bytes[at] {

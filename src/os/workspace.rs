@@ -1,4 +1,4 @@
-//! The frame around the workspace: which paths lie inside it once every link is followed.
+//! The boundary around the workspace: which paths lie inside it once every link is followed.
 
 use std::{
     io::{self, ErrorKind},
@@ -11,21 +11,22 @@ use crate::base::config::HOST_FOLDER;
 const MAX_LINKS: usize = 40;
 const MAX_PATH_BYTES: usize = 4096;
 
-pub struct Frame {
+pub struct Boundary {
     root: PathBuf,
     host_folder: PathBuf,
 }
 
-impl Frame {
-    /// The frame as the file system has it at this moment.
+impl Boundary {
+    /// The boundary as the file system has it at this moment.
     pub fn of(workspace: &Path) -> io::Result<Self> {
         let root = real_path(workspace)?;
         Ok(Self { host_folder: real_path(&root.join(HOST_FOLDER))?, root })
     }
 
-    /// The real path of `path`, which need not exist, or `None` if that is outside the frame.
+    /// The real path of `path`, which need not exist, or `None` if that is outside the boundary.
     pub fn confine(&self, path: &Path) -> io::Result<Option<PathBuf>> {
-        Ok(Some(real_path(&absolute(&self.root, path))?).filter(|real| self.holds(real)))
+        let real = real_path(&absolute(&self.root, path))?;
+        Ok(self.holds(&real).then_some(real))
     }
 
     pub fn is_root(&self, real: &Path) -> bool {

@@ -17,7 +17,7 @@ use crate::{
     cordis::journal::Journal,
     engine::{self, Fault},
     firewall, json,
-    os::{files, workspace::Frame},
+    os::{files, workspace::Boundary},
 };
 
 pub const MAX_SOURCE_UNITS: usize = 240 << 10;
@@ -93,7 +93,8 @@ impl Runner {
         let filled = |field, text: &str| {
             Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or(format!("{field} is blank"))
         };
-        let (name, purpose) = (filled("name", name)?, filled("purpose", purpose)?);
+        let name = filled("name", name)?;
+        let purpose = filled("purpose", purpose)?;
         let (host, is_from_file) = match host {
             Some(Source::File(path)) => (Some(self.read_host_file(path)?), true),
             Some(Source::Text(source)) => (Some(source.into()), false),
@@ -139,7 +140,8 @@ impl Runner {
         path: &Path,
         draft: Draft,
     ) -> Result<(Rc<Plugin>, Rc<Package>), String> {
-        let (known, room) = (self.plugins.borrow().get(id).cloned(), self.room.for_package(&draft)?);
+        let known = self.plugins.borrow().get(id).cloned();
+        let room = self.room.for_package(&draft)?;
         let plugin = match known {
             Some(plugin) if plugin.file() == Some(path) => plugin,
             Some(_) => return Err(format!("another plugin has the id {id}")),
@@ -184,7 +186,7 @@ impl Runner {
     fn read_host_file(&self, path: &str) -> Result<String, String> {
         let refuse =
             |why: &dyn std::fmt::Display| format!("code.hostFile {:?} cannot be used: {why}", text::cut(path, 200));
-        let real = Frame::of(&self.cordis.config.workspace).and_then(|frame| frame.confine(path.as_ref()));
+        let real = Boundary::of(&self.cordis.config.workspace).and_then(|boundary| boundary.confine(path.as_ref()));
         let real = real.map_err(|why| refuse(&why))?.ok_or_else(|| refuse(&"it lies outside the workspace"))?;
         if real.extension().is_none_or(|extension| extension != "js") {
             return Err(refuse(&"it is not a .js file"));

@@ -13,7 +13,7 @@ use super::{Runner, plugin::Active};
 use crate::{
     base::{collation, text},
     cordis::Provided,
-    engine::Terms,
+    engine::CallOptions,
     json,
 };
 
@@ -51,7 +51,8 @@ impl Runner {
     pub fn directory(&self, session: Option<&str>, deadline: Instant) -> Directory {
         let mut plugins = self.plugins(session);
         plugins.sort_by(|left, right| collation::compare(&left.id, &right.id));
-        let (mut directory, mut room) = (Directory::default(), MAX_BYTES);
+        let mut directory = Directory::default();
+        let mut room = MAX_BYTES;
         for active in plugins.iter().filter_map(|plugin| plugin.active()) {
             let Directory { handlers, services } = self.offered_by(&active, &mut room, deadline);
             let hash = || {
@@ -72,12 +73,13 @@ impl Runner {
 
     /// The names of a service's methods that a client can be told of, sorted.
     pub fn method_names(&self, service: &Provided, deadline: Instant) -> Result<Vec<String>, String> {
-        let now = Some(Instant::now())
-            .filter(|now| *now < deadline)
-            .ok_or("other services had used up the request's time")?;
+        let now = Instant::now();
+        if now >= deadline {
+            return Err("other services had used up the request's time".into());
+        }
         let methods = service
             .realm
-            .call(&Terms::until(now + PATIENCE), || service.methods())
+            .call(&CallOptions::until(now + PATIENCE), || service.methods())
             .map_err(|fault| fault.to_string())?;
         let rules = self.cordis.config.rules();
         let is_listed = |name: &String| {
@@ -94,7 +96,8 @@ impl Runner {
     fn offered_by(&self, active: &Active, room: &mut usize, deadline: Instant) -> Directory {
         let owner = active.run.owner();
         let ids = || (owner.journal.plugin_id.clone(), owner.run_id.clone());
-        let (mut handlers, mut services) = (active.run.handlers.names(), active.run.provides());
+        let mut handlers = active.run.handlers.names();
+        let mut services = active.run.provides();
         handlers.sort_by(|left, right| collation::compare(left, right));
         services.sort_by(|left, right| collation::compare(&left.name, &right.name));
         let handler = |method| {

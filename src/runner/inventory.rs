@@ -17,7 +17,7 @@ const MAX_MESSAGE_CHARACTERS: usize = 2000;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Entry {
+pub struct PluginEntry {
     plugin_id: Rc<str>,
     /// The owner's session, or `""` for a standing plugin.
     agent_id: Rc<str>,
@@ -96,7 +96,7 @@ struct LoadError {
 }
 
 impl Runner {
-    pub fn inventory(&self, session: Option<&str>) -> Vec<Entry> {
+    pub fn inventory(&self, session: Option<&str>) -> Vec<PluginEntry> {
         let mut room = MAX_DETAIL_BYTES;
         let fitted = |plugin: &Rc<Plugin>| {
             let mut entry = plugin.entry();
@@ -110,9 +110,9 @@ impl Runner {
 }
 
 impl Plugin {
-    pub fn entry(&self) -> Entry {
+    pub fn entry(&self) -> PluginEntry {
         let state = self.state();
-        Entry {
+        PluginEntry {
             plugin_id: self.id.clone(),
             agent_id: if let Home::Session(session) = &self.home { session.clone() } else { Rc::default() },
             packages: state.packages.values().map(|package| package.entry()).collect(),
@@ -131,8 +131,8 @@ impl Plugin {
             }
             Outcome::Stopped => (Status::Stopped.into(), None),
             Outcome::Failed(fault) => {
-                let (message, stack) =
-                    (text::cut(&fault.message, MAX_MESSAGE_CHARACTERS).into_owned(), fault.stack.clone());
+                let message = text::cut(&fault.message, MAX_MESSAGE_CHARACTERS).into_owned();
+                let stack = fault.stack.clone();
                 let host = HalfStatus { error: Some(message.clone()), ..Status::Failed.into() };
                 (
                     host,

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Runner;
 use crate::{
     cordis::{Run, app},
-    engine::{Cause, Fault, JsResult, Strictness, Terms, Value},
+    engine::{CallOptions, Cause, Fault, JsResult, Strictness, Value},
     json::Raw,
     services::commands::CommandError,
 };
@@ -72,7 +72,7 @@ impl Invocation<'_> {
         let handler = run.handlers.get(self.method).ok_or_else(|| self.no_method(run, "handler"))?;
         let start = || handler.apply(&[Value::from_raw(self.argument)]);
         let finish = |result| encode(&result, Strictness::Handler, || app::is_deciding_handler(self.method));
-        let outcome = run.realm.settle(&Terms::until(self.deadline), start, finish).await;
+        let outcome = run.realm.settle(&CallOptions::until(self.deadline), start, finish).await;
         run.owner().count_call("handler", self.method, outcome.as_ref().err());
         outcome.map_err(|fault| InvokeError::of(fault, InvokeCode::HandlerError))
     }
@@ -96,7 +96,7 @@ impl Invocation<'_> {
             method.map_or(Ok(Value::NULL), |(_, method)| method.call(&service.value, &[Value::from_raw(self.argument)]))
         };
         let finish = |result| encode(&result, Strictness::Service, || app::is_deciding_method(name, self.method));
-        let outcome = service.realm.settle(&Terms::until(self.deadline), start, finish).await;
+        let outcome = service.realm.settle(&CallOptions::until(self.deadline), start, finish).await;
         if is_missing {
             return Err(self.no_method(run, &format!("service {name:?} with the method")));
         }

@@ -21,7 +21,7 @@ use std::{
 pub use define::{DefineError, Definition, Home, MAX_SOURCE_UNITS, Receipt, Source, Subject};
 pub use directory::Directory;
 use indexmap::IndexMap;
-pub use inventory::{Entry, HalfStatus, PackageEntry, RunIds, Status};
+pub use inventory::{HalfStatus, PackageEntry, PluginEntry, RunIds, Status};
 pub use invoke::{Invocation, InvokeCode, InvokeError};
 pub use plugin::{Active, Mode, Package, Plugin};
 pub use start::{StartError, Started};
@@ -62,9 +62,17 @@ struct Counter(Cell<u64>);
 impl Runner {
     pub fn new(config: Config) -> &'static Self {
         let cordis = Cordis::new(config);
-        let (plugins, plugin_ids, package_ids, run_ids, room, standing, api) = Default::default();
-        let services = services::mount(cordis);
-        Box::leak(Box::new(Self { cordis, services, plugins, plugin_ids, package_ids, run_ids, room, standing, api }))
+        Box::leak(Box::new(Self {
+            cordis,
+            services: services::mount(cordis),
+            plugins: RefCell::default(),
+            plugin_ids: Counter::default(),
+            package_ids: Counter::default(),
+            run_ids: Counter::default(),
+            room: define::Room::default(),
+            standing: OnceCell::new(),
+            api: OnceCell::new(),
+        }))
     }
 
     pub fn find(&self, session: &str, plugin_id: &str) -> Result<Rc<Plugin>, Missing> {

@@ -83,7 +83,8 @@ impl Runner {
         source: Result<String, String>,
     ) -> Result<(Rc<Plugin>, Loading), String> {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        let (id, purpose) = (format!("file-{name}"), format!("The standing plugin in {name}.js."));
+        let id = format!("file-{name}");
+        let purpose = format!("The standing plugin in {name}.js.");
         if text::utf16_len(&id) > 128 || name.contains(char::is_control) {
             return Err("its name is too long for a plugin id, or has a control character".into());
         }

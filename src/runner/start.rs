@@ -63,8 +63,8 @@ impl Runner {
         deadline: Instant,
     ) -> Result<Started, StartError> {
         let mode = check(&plugin, &package, mode)?;
-        let (attempt, transition) =
-            (Attempt { run_id: self.run_ids.next("run"), package, mode }, Transition::default());
+        let attempt = Attempt { run_id: self.run_ids.next("run"), package, mode };
+        let transition = Transition::default();
         {
             let state = &mut *plugin.state.borrow_mut();
             state.next = Some(attempt.package.clone());
@@ -86,7 +86,8 @@ fn check(plugin: &Plugin, package: &Package, mode: Option<Mode>) -> Result<Mode,
     if package.client.is_some() {
         return Err(StartError::ClientHalf(package.id.clone()));
     }
-    let (state, id) = (plugin.state(), &plugin.id);
+    let state = plugin.state();
+    let id = &plugin.id;
     let other = state.current.as_ref().filter(|current| current.id != package.id);
     match (mode, other) {
         (Some(Mode::Update), None) => Err(StartError::InvalidMode(format!(
@@ -110,7 +111,8 @@ impl Start {
         let config = &self.runner.cordis.config;
         let limits = Limits { cpu: config.vm_timeout, memory: config.plugin_memory };
         let owner = Owner::new(self.attempt.run_id.clone(), self.plugin.journal.clone(), limits);
-        let (old, mut is_old_unloaded) = (self.plugin.active(), false);
+        let old = self.plugin.active();
+        let mut is_old_unloaded = false;
         let outcome = match Run::new(self.runner.cordis, owner.clone()) {
             Ok(run) => match self
                 .guarded(&owner, self.load(&run, old.as_deref(), &mut is_old_unloaded).or(self.abandoned()))
@@ -169,7 +171,8 @@ impl Start {
     }
 
     async fn commit(&self, run: Rc<Run>) -> Started {
-        let (runner, plugin) = (self.runner, &self.plugin);
+        let runner = self.runner;
+        let plugin = &self.plugin;
         runner.retire(plugin);
         let active = Rc::new(Active { attempt: self.attempt.clone(), run, listed: None.into() });
         {

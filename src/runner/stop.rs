@@ -65,8 +65,10 @@ impl Runner {
 
     /// Watches for the sandbox's verdict on a run, for as long as that lasts.
     pub(super) fn stop_if_condemned(&'static self, plugin: &Rc<Plugin>, active: &Active) {
-        let (plugin, attempt) = (plugin.clone(), active.attempt.clone());
-        let (owner, ending) = (active.run.owner().clone(), active.run.ending());
+        let plugin = plugin.clone();
+        let attempt = active.attempt.clone();
+        let owner = active.run.owner().clone();
+        let ending = active.run.ending();
         tasks::spawn(async move {
             let Some(fault) = tasks::unless(ending, owner.verdict.wait()).await else { return };
             owner.report("the host has stopped the plugin", &fault);

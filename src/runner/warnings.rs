@@ -8,8 +8,10 @@ const MAX_NAMED_SERVICES: usize = 40;
 
 impl Runner {
     pub fn warnings(&self, active: &Active) -> Vec<String> {
-        let (run, source) = (&active.run, active.attempt.package.host.as_deref().unwrap_or_default());
-        let (missing, handlers) = (run.waiting_for(), run.handlers.names());
+        let run = &active.run;
+        let source = active.attempt.package.host.as_deref().unwrap_or_default();
+        let missing = run.waiting_for();
+        let handlers = run.handlers.names();
         let has_effects = || run.lifetime.has_effects() || run.active_fiber().is_some_and(|fiber| fiber.has_effects());
         if missing.is_empty() && handlers.is_empty() && !has_effects() {
             return vec!["The plugin has registered nothing. A tool needs ctx.tools.register(harness.defineTool({…})) inside apply.".into()];
@@ -26,7 +28,8 @@ impl Runner {
         let remedy = match table.grant_for(service) {
             Some(grant) => format!("Only the host's operator can grant it, with --allow {}.", grant.name()),
             None => {
-                let (mounted, provided) = (table.mounted(), table.all_visible());
+                let mounted = table.mounted();
+                let provided = table.all_visible();
                 let names =
                     mounted.iter().map(|service| service.key()).chain(provided.iter().map(|service| &*service.name));
                 format!("The services that exist are {}.", Vec::from_iter(names.take(MAX_NAMED_SERVICES)).join(", "))

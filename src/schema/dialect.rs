@@ -15,7 +15,9 @@ pub fn translate_all(schema: &mut Json) {
 }
 
 pub fn translate(pattern: &str) -> String {
-    let (mut translated, mut rest, mut in_class) = (String::new(), pattern, false);
+    let mut translated = String::new();
+    let mut rest = pattern;
+    let mut in_class = false;
     while let Some(first) = rest.chars().next() {
         let (taken, replacement) = match first {
             '\\' => (escape_length(rest), None),

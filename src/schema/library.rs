@@ -29,7 +29,9 @@ pub enum Subject {
 impl Validator {
     /// Each fault begins with its path from `name`.
     pub fn new(source: &Json, name: &str) -> Result<Self, Vec<String>> {
-        let (mut compiler, mut schemas, mut source) = (Compiler::new(), Schemas::new(), source.clone());
+        let mut compiler = Compiler::new();
+        let mut schemas = Schemas::new();
+        let mut source = source.clone();
         compiler.set_default_draft(Draft::V2020_12);
         // The default loader would read files.
         compiler.use_loader(Box::new(SchemeUrlLoader::new()));
@@ -69,7 +71,8 @@ fn is_real(error: &ValidationError) -> bool {
 }
 
 fn describe(error: &ValidationError, name: &str, subject: Subject) -> Vec<String> {
-    let (mut pending, mut described) = (vec![error], Vec::new());
+    let mut pending = vec![error];
+    let mut described = Vec::new();
     while let Some(error) = pending.pop() {
         if described.len() == MAX_REPORTED {
             described.push("and more".into());

@@ -9,7 +9,7 @@ use super::sessions::Session;
 use crate::{
     base::text,
     cordis::{Cordis, Fiber, HostService, Run},
-    engine::{AbortSource, Cause, Fault, JsResult, Realm, Terms, Throw, Value},
+    engine::{AbortSource, CallOptions, Cause, Fault, JsResult, Realm, Throw, Value},
     firewall, json,
 };
 
@@ -129,7 +129,7 @@ impl Commands {
                 .with("signal", abort.signal());
             command.handler.call(&command.definition, &[call.into_lazy()])
         };
-        let outcome = command.realm.settle(&Terms::until(deadline), start, |result| read_result(&result)).await;
+        let outcome = command.realm.settle(&CallOptions::until(deadline), start, |result| read_result(&result)).await;
         command.realm.owner().count_call("command", name, outcome.as_ref().err());
         match outcome {
             Ok(Some(result)) => Ok(result),
@@ -176,9 +176,10 @@ impl Commands {
         });
         let record_input = Some(definition.get("recordInput")?.as_bool() != Some(false));
         let entry = CommandEntry { name: name.clone(), description, input: input.transpose()?, record_input };
-        let handler = Some(definition.get("handler")?)
-            .filter(Value::is_function)
-            .ok_or_else(|| refuse("handler must be a function"))?;
+        let handler = definition.get("handler")?;
+        if !handler.is_function() {
+            return Err(refuse("handler must be a function"));
+        }
         self.cordis.config.rules().check(&json::to_json(&entry)).map_err(|why| refuse(&why))?;
         fiber.check_open()?;
         if self.find(&name).is_some() {

@@ -76,7 +76,8 @@ impl SessionQuery {
     }
 
     fn target(&self, query: &Value) -> JsResult<(Rc<Session>, usize)> {
-        let (session, seq) = (self.session(&query.get("sessionId")?)?, query.get("seq")?);
+        let session = self.session(&query.get("sessionId")?)?;
+        let seq = query.get("seq")?;
         let found = whole(&seq).filter(|&seq| seq < session.log.borrow().events.len());
         Ok((
             session,
@@ -92,10 +93,12 @@ impl SessionQuery {
                 failure("INVALID_WINDOW", format!("{key} must be a whole number from 0 to {MAX_WINDOW}"))
             })
         };
-        let (before, after) = (side("before")?, side("after")?);
+        let before = side("before")?;
+        let after = side("after")?;
         let (session, seq) = self.target(query)?;
         let log = session.log.borrow();
-        let (start, end) = (seq.saturating_sub(before), (seq + after).min(log.events.len() - 1));
+        let start = seq.saturating_sub(before);
+        let end = (seq + after).min(log.events.len() - 1);
         let result = Value::from(&json!({ "session": session.header, "startSeq": start, "endSeq": end }));
         Ok(result.with("target", copy(&log, seq)).with("events", copies(&log, start..=end)?))
     }
@@ -163,7 +166,8 @@ fn filter_events(session: &Session, filters: &Value) -> JsResult<Value> {
     let mut found = Vec::new();
     for seq in 0..log.events.len() {
         Realm::check_running()?;
-        let (record, text) = (record(session, seq), text_of(&log.events[seq].kind, &log.data(seq).to_json()));
+        let record = record(session, seq);
+        let text = text_of(&log.events[seq].kind, &log.data(seq).to_json());
         if !text.is_empty() && filters.iter().all(|filter| filter.passes(&record, &text)) {
             found.push(Value::from(&record).with("text", text));
         }

@@ -91,7 +91,8 @@ impl Skills {
     }
 
     fn summaries(&self) -> Json {
-        let (synced, registered) = (self.synced.borrow(), self.registered.borrow());
+        let synced = self.synced.borrow();
+        let registered = self.registered.borrow();
         let summary = |skill: &Members| {
             Json::from_iter(
                 skill

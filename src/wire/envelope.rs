@@ -38,7 +38,10 @@ pub fn open(frame: Frame, deadline: Instant) -> Result<Request, Refusal> {
         return Err(anonymous(invalid("a request is one JSON object")));
     }
 
-    let (mut version, mut id, mut method, mut params) = (None, None, None, None);
+    let mut version = None;
+    let mut id = None;
+    let mut method = None;
+    let mut params = None;
     for (key, value) in root.members() {
         match &*key {
             "jsonrpc" => version = Some(value),

@@ -54,7 +54,8 @@ fn the_reference_page_is_the_declaration() {
 
 #[test]
 fn every_object_has_exactly_its_declared_members() {
-    let (workspace, types) = (Workspace::new(), printed(&["types"]));
+    let workspace = Workspace::new();
+    let types = printed(&["types"]);
     let mut host = workspace.host(&ALL_GRANTS);
     let listed = query(&mut host, "Service", json!({}))["services"].take();
     let keys = Vec::from_iter(listed.as_array().unwrap().iter().map(|service| service["key"].as_str().unwrap()));
@@ -124,7 +125,8 @@ fn the_events_are_exactly_those_that_the_code_fires() {
 
 #[test]
 fn every_item_of_the_catalogue_defines_its_types_and_passes_the_apps_firewall() {
-    let (workspace, types) = (Workspace::new(), printed(&["types"]));
+    let workspace = Workspace::new();
+    let types = printed(&["types"]);
     let mut host = workspace.host(&ALL_GRANTS);
     let declared = captures(r"\n(?:type|interface) ([A-Za-z]+)", &types);
     let mut items = vec![query(&mut host, "Builtin", json!({}))];

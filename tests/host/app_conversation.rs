@@ -217,7 +217,8 @@ fn a_whole_conversation() {
     assert_eq!(app.stream("finish", None), json!({ "kind": "next" }));
 
     // The second range starts at a message that the first summary stands before.
-    let (second, third) = (app.say("two", json!("append")), app.say("three", json!("append")));
+    let second = app.say("two", json!("append"));
+    let third = app.say("three", json!("append"));
     let summary = app.compact("first summary", first, second);
     app.say("four", json!("append"));
     app.sync(2);

@@ -105,7 +105,8 @@ fn watch_checks_again_after_each_kind_of_save() {
     let mut command = workspace.command();
     let mut process =
         command.args(["check", "a.js", "--watch", "--json", "--call", "n"]).stdout(Stdio::piped()).spawn().unwrap();
-    let (stdout, (sender, reports)) = (process.stdout.take().unwrap(), mpsc::channel::<Value>());
+    let stdout = process.stdout.take().unwrap();
+    let (sender, reports) = mpsc::channel::<Value>();
     thread::spawn(move || {
         BufReader::new(stdout).lines().try_for_each(|line| sender.send(serde_json::from_str(&line.unwrap()).unwrap()))
     });

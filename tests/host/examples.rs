@@ -128,7 +128,8 @@ fn a_csv_file_is_summarised_as_a_spreadsheet_saves_it() {
 #[test]
 #[ignore = "needs git"]
 fn git_status_lists_changes_and_takes_the_folder_as_text() {
-    let (workspace, folder) = (Workspace::new(), "a $(touch b) c");
+    let workspace = Workspace::new();
+    let folder = "a $(touch b) c";
     workspace.write(&format!("{folder}/new file.txt"), "");
     assert!(
         Command::new("git")

@@ -75,7 +75,8 @@ impl Guest {
 #[test]
 #[ignore = "needs busybox"]
 fn a_staged_binary_is_installed_again_and_again_but_never_a_bad_one() {
-    let (guest, good) = (Guest::new(), launcher("first"));
+    let guest = Guest::new();
+    let good = launcher("first");
     guest.stage(&good);
     guest.assert_outcome(guest.install(&[]), 0, &good);
     guest.assert_outcome(
@@ -111,8 +112,11 @@ fn plain_http_and_other_bad_arguments_exit_64() {
 fn the_mirror_is_asked_only_when_the_registry_fails() {
     // BusyBox's wget leaves TLS to a helper.
     for program in ["openssl", "curl"] {
-        let (guest, good, asked) = (Guest::new(), launcher("downloaded"), Arc::new(Mutex::new(Vec::new())));
-        let (served, log) = (good.clone(), asked.clone());
+        let guest = Guest::new();
+        let good = launcher("downloaded");
+        let asked = Arc::new(Mutex::new(Vec::new()));
+        let served = good.clone();
+        let log = asked.clone();
         let server = Server::https("localhost", move |request, stream| {
             log.lock().unwrap().push(request.path.replace("/cordis-host", ""));
             match &*request.path {

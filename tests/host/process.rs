@@ -58,7 +58,8 @@ fn stdio_may_be_one_socket() {
 
 #[test]
 fn on_a_terminal_it_says_what_it_waits_for() {
-    let (mut keyboard, mut terminal) = (0, 0);
+    let mut keyboard = 0;
+    let mut terminal = 0;
     // SAFETY: the first two pointers are to integers, and the others may be null. Nothing else owns the descriptors.
     let (mut keyboard, terminal) = unsafe {
         assert_eq!(libc::openpty(&mut keyboard, &mut terminal, ptr::null_mut(), ptr::null_mut(), ptr::null_mut()), 0);
@@ -151,7 +152,8 @@ fn unread_stderr_neither_blocks_nor_grows_the_host() {
         (0..megabytes).for_each(|_| _ = host.handler(&run, "megabyte", Value::Null));
         host.status("VmRSS")
     };
-    let (before, after) = (resident_after(5), resident_after(100));
+    let before = resident_after(5);
+    let after = resident_after(100);
     assert!(after < before + 2048, "it grew from {before} to {after} KiB");
 
     let stderr = BufReader::new(host.process.stderr.take().unwrap());

@@ -64,7 +64,8 @@ fn listen(tls: Option<Arc<ServerConfig>>, handler: Arc<Handler>) -> std::net::So
     let address = listener.local_addr().unwrap();
     thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
-            let (tls, handler) = (tls.clone(), handler.clone());
+            let tls = tls.clone();
+            let handler = handler.clone();
             thread::spawn(move || {
                 let Some(config) = tls else { return exchange(&mut stream, &*handler) };
                 let mut stream = StreamOwned::new(ServerConnection::new(config).unwrap(), stream);
@@ -78,9 +79,12 @@ fn listen(tls: Option<Arc<ServerConfig>>, handler: Arc<Handler>) -> std::net::So
 }
 
 fn exchange(stream: &mut (impl Read + Write), handler: &Handler) -> io::Result<()> {
-    let (mut reader, mut head, mut body) = (BufReader::new(&mut *stream), String::new(), String::new());
+    let mut reader = BufReader::new(&mut *stream);
+    let mut head = String::new();
+    let mut body = String::new();
     while reader.read_line(&mut head)? > "\r\n".len() {}
-    let (path, head) = (head.split(' ').nth(1).unwrap_or_default().into(), head.to_lowercase());
+    let path = head.split(' ').nth(1).unwrap_or_default().into();
+    let head = head.to_lowercase();
     let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
     reader.take(length.unwrap_or(0)).read_to_string(&mut body)?;
     handler(&Request { path, head, body }, stream)

@@ -72,7 +72,8 @@ fn a_file_gives_the_same_values_however_it_was_saved() {
 fn stored_files_open_whole_and_unchanged() {
     let values: Value = serde_json::from_str(&read("tests/stored/values.json")).unwrap();
     for writer in ["node-host", "cordis-host-2.0.0"] {
-        let (workspace, text) = (Workspace::new(), read(&format!("tests/stored/{writer}.yaml")));
+        let workspace = Workspace::new();
+        let text = read(&format!("tests/stored/{writer}.yaml"));
         let (mut host, run) = open(workspace.write(Workspace::SETTINGS, &text));
         expect(&host.handler(&run, "get", Value::Null), json!({ "$exact": values }));
         assert_eq!(workspace.read(Workspace::SETTINGS).unwrap(), text);

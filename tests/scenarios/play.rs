@@ -16,7 +16,8 @@ const OPTIONS: [&str; 10] =
 /// A validator for each of the schema's `$defs`, and `frame` for the whole.
 static VALIDATORS: LazyLock<(Schemas, HashMap<String, SchemaIndex>)> = LazyLock::new(|| {
     let schema: Value = serde_json::from_str(&support::printed(&["schema"])).unwrap();
-    let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
+    let mut compiler = Compiler::new();
+    let mut schemas = Schemas::new();
     compiler.add_resource("host:protocol", schema.clone()).unwrap();
     let parts = schema["$defs"]
         .as_object()

@@ -25,7 +25,8 @@ pub struct Host {
 impl Host {
     pub fn spawn(command: &mut Command) -> Self {
         let mut host = Self::with_stderr_unread(command);
-        let (pipe, stderr) = (host.process.stderr.take().unwrap(), host.stderr.clone());
+        let pipe = host.process.stderr.take().unwrap();
+        let stderr = host.stderr.clone();
         thread::spawn(move || {
             for line in BufReader::new(pipe).split(b'\n').map_while(Result::ok) {
                 stderr.lock().unwrap().extend(line.into_iter().chain([b'\n']));
@@ -36,7 +37,9 @@ impl Host {
 
     pub fn with_stderr_unread(command: &mut Command) -> Self {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let (stdin, stdout, (sender, lines)) = (process.stdin.take(), process.stdout.take().unwrap(), mpsc::channel());
+        let stdin = process.stdin.take();
+        let stdout = process.stdout.take().unwrap();
+        let (sender, lines) = mpsc::channel();
         thread::spawn(move || {
             BufReader::new(stdout).split(b'\n').map_while(Result::ok).try_for_each(|line| sender.send(line))
         });
@@ -122,7 +125,8 @@ impl Host {
     }
 
     pub fn begin_handler(&mut self, run: &Value, method: &str, arguments: Value) -> String {
-        let (plugin, run) = (&run["pluginId"], &run["pluginRunId"]);
+        let plugin = &run["pluginId"];
+        let run = &run["pluginRunId"];
         self.begin("invoke", json!({ "target": "handler", "pluginId": plugin, "pluginRunId": run, "method": method, "arguments": arguments }))
     }
 

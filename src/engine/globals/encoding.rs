@@ -51,10 +51,12 @@ fn decoder(args: &Args) -> JsResult<Value> {
     let label = args[0].coerce_string()?;
     let encoding = Encoding::for_label_no_replacement(label.as_bytes())
         .ok_or_else(|| Throw::range_error(format!("there is no encoding called {label:?}")))?;
-    let (fatal, keep_bom) = (args[1].is_truthy(), args[2].is_truthy());
+    let fatal = args[1].is_truthy();
+    let keep_bom = args[2].is_truthy();
     let stream = RefCell::new(None);
     Ok(Value::object().with("encoding", encoding.name().to_lowercase()).method("decode", move |args| {
-        let (bytes, last) = (args[0].as_bytes().unwrap_or_default(), args[1].is_truthy());
+        let bytes = args[0].as_bytes().unwrap_or_default();
+        let last = args[1].is_truthy();
         let mut decoder = stream.take().unwrap_or_else(|| match keep_bom {
             true => encoding.new_decoder_without_bom_handling(),
             false => encoding.new_decoder_with_bom_removal(),

@@ -50,7 +50,8 @@ fn load(glue: &Glue) -> JsResult<Value> {
 
 /// `comparer(sensitivity, numeric, caseFirst, ignorePunctuation)` gives a function that compares two strings.
 fn comparer(args: &Args) -> JsResult<Value> {
-    let (mut preferences, mut options) = (CollatorPreferences::default(), CollatorOptions::default());
+    let mut preferences = CollatorPreferences::default();
+    let mut options = CollatorOptions::default();
     let sensitivity = args[0].coerce_string()?;
     options.strength = Some(match sensitivity.as_str() {
         "base" | "case" => Strength::Primary,

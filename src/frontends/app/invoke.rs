@@ -94,8 +94,10 @@ pub async fn invoke(call: Call, params: InvokeParams) -> Answer<Invoked> {
 }
 
 pub async fn execute_command(call: Call, params: CommandParams) -> Answer<Outcome<CommandResult>> {
-    let (services, CommandParams { session_id, name, command_id, raw_input }) = (&call.runner.services, &params);
-    let (session, input) = (services.sessions.open(session_id), raw_input.as_deref().unwrap_or_default());
+    let services = &call.runner.services;
+    let CommandParams { session_id, name, command_id, raw_input } = &params;
+    let session = services.sessions.open(session_id);
+    let input = raw_input.as_deref().unwrap_or_default();
     let outcome = services.commands.execute(session, name, command_id, input, call.deadline).await;
     Outcome::of(outcome.map_err(|error| InvokeError::of_command(name, error)))
 }
@@ -109,9 +111,8 @@ async fn call_tool(Call { runner, deadline }: Call, params: ToolParams) -> Answe
         deadline,
         cancelled: None,
     };
-    Some(runner.services.tools.call(call).await)
-        .filter(|result| !result.too_large)
-        .ok_or_else(RpcError::reply_too_large)
+    let result = runner.services.tools.call(call).await;
+    if result.too_large { Err(RpcError::reply_too_large()) } else { Ok(result) }
 }
 
 async fn call_method(

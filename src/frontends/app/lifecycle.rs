@@ -155,10 +155,13 @@ pub async fn define(call: Call, params: DefineParams) -> Answer<Receipt> {
 pub async fn run(call: Call, params: RunParams) -> Answer<Verdict<Running>> {
     let plugin = call.plugin(&params.session_id, &params.plugin_id).map_err(RpcError::failed)?;
     let package = plugin.package(&params.package_id).map_err(RpcError::failed)?;
-    let (plugin_id, current_package_id, mode) = (plugin.id.clone(), package.id.clone(), params.mode);
+    let plugin_id = plugin.id.clone();
+    let current_package_id = package.id.clone();
+    let mode = params.mode;
     Ok(match call.runner.start(plugin, package, Some(mode), call.deadline).await {
         Ok(Started { active, warnings }) => {
-            let (ids, waiting_for) = (active.attempt.ids(), active.run.waiting_for());
+            let ids = active.attempt.ids();
+            let waiting_for = active.run.waiting_for();
             Verdict::done(Running {
                 status: "running",
                 plugin_id,

@@ -10,7 +10,7 @@ use super::{Answer, Call};
 use crate::{
     base::{tasks, text::Text},
     engine,
-    runner::{Directory, Entry},
+    runner::{Directory, PluginEntry},
     services::{
         commands::CommandEntry,
         prompt::{Asker, Assembly, Part},
@@ -50,7 +50,7 @@ pub struct Pong {
 #[derive(Serialize, JsonSchema)]
 pub struct Inventory {
     revision: u64,
-    entries: Vec<Entry>,
+    entries: Vec<PluginEntry>,
     packages: Packages,
 }
 
@@ -106,7 +106,8 @@ pub async fn inventory(call: Call, scope: Scope) -> Answer<Inventory> {
 
 pub async fn contributions(call: Call, scope: Scope) -> Answer<Contributions> {
     let Call { runner, deadline } = call.after_standing().await;
-    let (services, session) = (&runner.services, scope.session());
+    let services = &runner.services;
+    let session = scope.session();
     let asker = Asker::Client(session.map(|id| services.sessions.open(id)));
     let Assembly { sections, contexts, tools, variables } = services.prompt.assemble(asker, deadline).await;
     let directory = runner.directory(session, deadline);

@@ -11,7 +11,9 @@ use crate::{
 /// Accepts any request or reply. `$defs` has `METHOD.params`, `METHOD.result` and `error`.
 pub fn schema() -> Json {
     let reference = |name: &str| json!({ "$ref": format!("#/$defs/{}", name.replace('/', "~1")) });
-    let (mut definitions, mut frames, mut results) = (Members::new(), Vec::new(), Vec::new());
+    let mut definitions = Members::new();
+    let mut frames = Vec::new();
+    let mut results = Vec::new();
     for method in super::methods() {
         let names = ["params", "result"].map(|part| format!("{}.{part}", method.name));
         let properties = json!({ "method": { "const": method.name }, "params": reference(&names[0]) });

@@ -40,7 +40,8 @@ pub struct Synced {
 }
 
 pub async fn sync(call: Call, params: SyncParams) -> Answer<Synced> {
-    let (services, SyncParams { session_id, starting_at_seq, events, skills }) = (&call.runner.services, params);
+    let services = &call.runner.services;
+    let SyncParams { session_id, starting_at_seq, events, skills } = params;
     if events.len() > MAX_EVENTS {
         return Err(RpcError::invalid_params(format!("events may have {MAX_EVENTS} items")));
     }

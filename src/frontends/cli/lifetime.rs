@@ -51,7 +51,9 @@ fn live<T>(runner: &'static Runner, work: impl Future<Output = io::Result<T>>) -
     tasks::block_on(async {
         let [terminate, interrupt, hang_up] =
             [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()].map(signal);
-        let (mut terminate, mut interrupt, mut hang_up) = (terminate?, interrupt?, hang_up?);
+        let mut terminate = terminate?;
+        let mut interrupt = interrupt?;
+        let mut hang_up = hang_up?;
         let signalled =
             tasks::start_shared(async move { _ = terminate.recv().or(interrupt.recv()).or(hang_up.recv()).await });
 

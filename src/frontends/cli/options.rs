@@ -85,7 +85,8 @@ impl Options {
     }
 
     pub fn config(&self) -> std::io::Result<Config> {
-        let (host, command) = (&self.host, &self.command);
+        let host = &self.host;
+        let command = &self.command;
         let default = if command.is_some() { "." } else { "/workspace" };
         let workspace = workspace::absolute(
             "/".as_ref(),

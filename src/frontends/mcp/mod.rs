@@ -99,8 +99,9 @@ impl Mcp {
     /// `None` if the client cancels the call.
     async fn call_tool(&self, request: &Request) -> Result<Option<Json>, RpcError> {
         let CallParams { name, arguments } = request.params.parse()?;
-        let (services, id, cancelled) =
-            (&self.runner.services, request.id.clone().unwrap_or_default(), Latch::default());
+        let services = &self.runner.services;
+        let id = request.id.clone().unwrap_or_default();
+        let cancelled = Latch::default();
         if !services.tools.has(&name) {
             return Err(RpcError::invalid_params(format!("there is no tool {name:?}")));
         }
@@ -129,7 +130,8 @@ impl Mcp {
     /// Changes that come together, or faster than the client reads, are announced as one.
     fn announce_changes(&self) -> Json {
         if !self.is_announcing.replace(true) {
-            let (changed, output) = (Rc::new(Notify::new()), self.output.clone());
+            let changed = Rc::new(Notify::new());
+            let output = self.output.clone();
             let tap = changed.clone();
             self.runner.cordis.events.set_tap(move |event| {
                 if event == "tools/change" {

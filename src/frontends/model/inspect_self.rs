@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{Attempt, Caller, Offer, defused, failure};
 use crate::{
     json::{self, Json},
-    runner::{Entry, HalfStatus, Package, Plugin, RunIds, Status},
+    runner::{HalfStatus, Package, Plugin, PluginEntry, RunIds, Status},
     services::tools::ToolResult,
 };
 
@@ -65,7 +65,7 @@ pub async fn inspect(caller: Caller, arguments: Arguments) -> Attempt {
 }
 
 fn summary(plugin: &Plugin) -> Summary {
-    let Entry { packages, current_package_id, next_package_id, active_run, latest_run, .. } = plugin.entry();
+    let PluginEntry { packages, current_package_id, next_package_id, active_run, latest_run, .. } = plugin.entry();
     let state = plugin.state();
     let named = state.next.as_ref().or(state.current.as_ref()).or(state.packages.values().last());
     let failed = latest_run.as_ref().filter(|latest| latest.status == Status::Failed).zip(active_run.as_ref());

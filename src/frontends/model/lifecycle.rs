@@ -113,8 +113,10 @@ pub async fn define(caller: Caller, arguments: DefineArguments) -> Attempt {
     let definition = Definition { session: &caller.session, plugin, name, purpose, host, client: None };
     let receipt = caller.runner.define(definition).map_err(failure)?;
 
-    let (plugin_id, package_id) = (&*receipt.plugin_id, &*receipt.package.package_id);
-    let (mut value, meta) = (json::to_json(&receipt), Some(json!({ "pluginId": plugin_id, "packageId": package_id })));
+    let plugin_id = &*receipt.plugin_id;
+    let package_id = &*receipt.package.package_id;
+    let mut value = json::to_json(&receipt);
+    let meta = Some(json!({ "pluginId": plugin_id, "packageId": package_id }));
     let mut text = format!("Defined {package_id} of plugin {plugin_id}. Start it with cordis_run.");
     if *run {
         let preface = format!("Defined {package_id} of plugin {plugin_id}, but it did not start: ");
@@ -156,7 +158,8 @@ async fn start(
     let outcome = caller.runner.start(plugin, package, mode, caller.deadline).await;
     let Started { active, warnings } = outcome.map_err(|error| explain(error, preface))?;
 
-    let (run_id, waiting_for) = (&active.attempt.run_id, active.run.waiting_for());
+    let run_id = &active.attempt.run_id;
+    let waiting_for = active.run.waiting_for();
     let mut host = json::to_json(HalfStatus::started(waiting_for));
     host["provides"] = json!(active.service_names());
     let mut value = json!({

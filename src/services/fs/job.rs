@@ -41,7 +41,7 @@ impl Job {
         })
     }
 
-    /// Does `work`, which changes nothing, once the target has been found inside the frame.
+    /// Does `work`, which changes nothing, once the target has been found inside the boundary.
     pub async fn look<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Place) -> FsResult<T> + Send + 'static,
@@ -69,7 +69,8 @@ impl Job {
         if self.watch.fired.is_set() {
             return Err(aborted(self.target.shown()));
         }
-        let (abort, limit) = (Arc::new(AtomicBool::new(false)), self.owner.memory_left() / 2);
+        let abort = Arc::new(AtomicBool::new(false));
+        let limit = self.owner.memory_left() / 2;
         let seen = abort.clone();
         let mut writing = std::pin::pin!(self.on_thread(move |place| place.change(change, &guard, limit, &seen)));
         if let Some(outcome) = tasks::unless(self.watch.fired.wait(), &mut writing).await {
@@ -93,7 +94,8 @@ impl Job {
         &self,
         work: impl FnOnce(&Place) -> FsResult<T> + Send + 'static,
     ) -> FsResult<T> {
-        let (workspace, target) = (self.workspace, self.target.clone());
+        let workspace = self.workspace;
+        let target = self.target.clone();
         let outcome = tasks::on_thread(move || work(&Place::of(workspace, &target)?)).await;
         outcome.map_err(|error| of_io(self.target.shown(), error))?
     }

@@ -114,10 +114,12 @@ impl Files {
     }
 
     fn stream_text(&self, fiber: &Rc<Fiber>, args: &Args) -> JsResult<Value> {
-        let (fiber, target) = (fiber.clone(), read_target(&args[0])?);
+        let fiber = fiber.clone();
+        let target = read_target(&args[0])?;
         let inode = std::sync::Arc::default();
         let read = Value::function_holding("read", vec![args[1].clone()], move |args| {
-            let (offset, inode) = (args[0].coerce_number()? as u64, std::sync::Arc::clone(&inode));
+            let offset = args[0].coerce_number()? as u64;
+            let inode = std::sync::Arc::clone(&inode);
             look(Job::new(&fiber, target.clone(), &args.held[0])?, move |place| place.read_piece(offset, &inode))
         });
         PIECES.load(|| Value::UNDEFINED)?.apply(&[read])
@@ -137,7 +139,9 @@ impl Files {
     fn edit_text(&'static self, fiber: &Rc<Fiber>, args: &Args) -> JsResult<Value> {
         let text =
             |key| args[1].get(key)?.as_string().ok_or_else(|| Throw::type_error(format!("{key} must be a string")));
-        let (old, new, everywhere) = (text("oldString")?, text("newString")?, args[1].get("replaceAll")?.is_truthy());
+        let old = text("oldString")?;
+        let new = text("newString")?;
+        let everywhere = args[1].get("replaceAll")?.is_truthy();
         let guard = args[2].get("version")?.as_string().map_or(Guard::None, Guard::Version);
         self.change(fiber, args, old.len() + new.len(), Change::Edit { old, new, everywhere }, guard)
     }
@@ -154,8 +158,9 @@ impl Files {
         if args[4].get("mode")?.as_string().is_some_and(|mode| mode == "read-only") {
             return Err(failure("FS_SANDBOX_DENIED", target.shown(), "the policy is read-only").into());
         }
-        let (job, charge, is_write) =
-            (Job::new(fiber, target, &args[3])?, fiber.owner.charge(bytes)?, matches!(change, Change::Write(_)));
+        let job = Job::new(fiber, target, &args[3])?;
+        let charge = fiber.owner.charge(bytes)?;
+        let is_write = matches!(change, Change::Write(_));
         let changing = async move {
             let _held = (self.changing.lock().await, charge);
             job.change(change, guard).await
@@ -175,7 +180,8 @@ impl Files {
 
     /// The arguments `(path, {cwd})` as an absolute path.
     fn read_path(&self, args: &Args) -> JsResult<PathBuf> {
-        let (path, cwd) = (args.string(0, "the path")?, args[1].get("cwd")?.as_string().unwrap_or_default());
+        let path = args.string(0, "the path")?;
+        let cwd = args[1].get("cwd")?.as_string().unwrap_or_default();
         if path.trim().is_empty() || path.contains('\0') || path.len() + cwd.len() > MAX_PATH_BYTES {
             return Err(failure(
                 "FS_NOT_FOUND",

@@ -1,4 +1,4 @@
-//! A path that has been checked against the frame, and reading what is there. All of this blocks.
+//! A path that has been checked against the boundary, and reading what is there. All of this blocks.
 
 use std::{
     fs::{self, Metadata},
@@ -14,7 +14,7 @@ use super::error::{FsResult, failure, is_absent, not_text, of_io};
 use crate::{
     base::text,
     engine::HostError,
-    os::{files, workspace::Frame},
+    os::{files, workspace::Boundary},
 };
 
 /// A NUL this early means that a file is not text.
@@ -31,7 +31,7 @@ pub struct Target {
 }
 
 pub struct Place {
-    pub frame: Frame,
+    pub boundary: Boundary,
     pub real: PathBuf,
     pub shown: PathBuf,
 }
@@ -45,7 +45,7 @@ pub struct Stat {
 }
 
 #[derive(Serialize)]
-pub struct Entry {
+pub struct FolderEntry {
     name: String,
     #[serde(rename = "type")]
     kind: &'static str,
@@ -69,10 +69,10 @@ impl Target {
 impl Place {
     pub fn of(workspace: &Path, target: &Target) -> FsResult<Self> {
         let shown = target.shown().to_owned();
-        let frame = Frame::of(workspace).map_err(|error| of_io(&shown, error))?;
-        let real = frame.confine(target.target_key.as_ref()).map_err(|error| of_io(&shown, error))?;
+        let boundary = Boundary::of(workspace).map_err(|error| of_io(&shown, error))?;
+        let real = boundary.confine(target.target_key.as_ref()).map_err(|error| of_io(&shown, error))?;
         let why = "fs reaches only the workspace, and not the host's own folder in it";
-        Ok(Self { real: real.ok_or_else(|| failure("FS_SANDBOX_DENIED", &shown, why))?, shown, frame })
+        Ok(Self { real: real.ok_or_else(|| failure("FS_SANDBOX_DENIED", &shown, why))?, shown, boundary })
     }
 
     pub fn io(&self, error: io::Error) -> HostError {
@@ -90,16 +90,16 @@ impl Place {
         self.if_present(self.real.metadata())
     }
 
-    /// What this folder's entry `name` is itself, even if it is a link that leads out of the frame.
+    /// What this folder's entry `name` is itself, even if it is a link that leads out of the boundary.
     pub fn lstat(&self, name: &Path) -> FsResult<Option<Stat>> {
         let path = self.real.join(name);
-        if !self.frame.holds(&path) {
+        if !self.boundary.holds(&path) {
             return Err(failure("FS_SANDBOX_DENIED", &self.shown, "that is the host's own folder"));
         }
         Ok(self.if_present(path.symlink_metadata())?.as_ref().map(Stat::of))
     }
 
-    pub fn list(&self) -> FsResult<Vec<Entry>> {
+    pub fn list(&self) -> FsResult<Vec<FolderEntry>> {
         if self.metadata()?.is_some_and(|metadata| !metadata.is_dir()) {
             return Err(failure("FS_NOT_DIRECTORY", &self.shown, "it is not a folder"));
         }
@@ -111,9 +111,9 @@ impl Place {
         }
         let entry = |child: &fs::DirEntry| {
             let is_link = child.file_type().ok().is_none_or(|kind| kind.is_symlink());
-            let real = if is_link { self.frame.confine(&child.path()).ok().flatten() } else { Some(child.path()) };
+            let real = if is_link { self.boundary.confine(&child.path()).ok().flatten() } else { Some(child.path()) };
             let stat = real.as_ref().and_then(|real| real.metadata().ok()).as_ref().map(Stat::of);
-            Entry {
+            FolderEntry {
                 name: child.file_name().to_string_lossy().into(),
                 kind: stat.as_ref().map_or("other", |stat| stat.kind),
                 target: Target::new(&real.unwrap_or_else(|| child.path()), &self.shown.join(child.file_name())),
@@ -122,7 +122,7 @@ impl Place {
             }
         };
         let mut entries =
-            Vec::from_iter(children.iter().filter(|child| !self.frame.is_hosts(&child.path())).map(entry));
+            Vec::from_iter(children.iter().filter(|child| !self.boundary.is_hosts(&child.path())).map(entry));
         entries.sort_by(|left, right| crate::base::collation::compare(&left.name, &right.name));
         Ok(entries)
     }

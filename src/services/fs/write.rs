@@ -75,7 +75,7 @@ impl Place {
         let stale = |why| Err(failure("FS_STALE_VERSION", &self.shown, why));
         match (existing, guard) {
             (Some(file), _) if !file.is_file() => Err(self.io(files::not_regular())),
-            (None, _) if self.frame.is_root(&self.real) => Err(self.io(files::not_regular())),
+            (None, _) if self.boundary.is_root(&self.real) => Err(self.io(files::not_regular())),
             (Some(_), Guard::Absent) => Err(failure("FS_NOT_OBSERVED", &self.shown, "it exists already")),
             (Some(file), Guard::Version(version)) if Stat::of(file).version != *version => {
                 stale("it has changed since that version")

@@ -136,7 +136,8 @@ impl Child {
             }))
         }));
 
-        let (child, fiber) = (Rc::new(child), fiber.clone());
+        let child = Rc::new(child);
+        let fiber = fiber.clone();
         let followed = child.clone();
         tasks::spawn(async move {
             let exit = async {

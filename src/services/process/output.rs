@@ -112,7 +112,8 @@ pub struct Reading {
 impl Spills {
     pub fn of(fiber: &Rc<Fiber>) -> Rc<Self> {
         let spills = Rc::new(Self::default());
-        let (kept, closed) = (spills.clone(), fiber.closed());
+        let kept = spills.clone();
+        let closed = fiber.closed();
         tasks::spawn(async move {
             closed.await;
             kept.0.take();
@@ -123,7 +124,8 @@ impl Spills {
 
 impl Tail {
     pub fn new(fiber: &Fiber, cap: usize, spill: Option<usize>, spills: &Rc<Spills>) -> JsResult<Rc<Self>> {
-        let (charge, spill) = (fiber.owner.charge(0)?.into(), spill.map_or(Spill::Never, Spill::Allowed).into());
+        let charge = fiber.owner.charge(0)?.into();
+        let spill = spill.map_or(Spill::Never, Spill::Allowed).into();
         Ok(Rc::new(Self {
             cap,
             kept: RefCell::default(),
@@ -137,7 +139,8 @@ impl Tail {
 
     /// Offsets count from the start of the stream. A character that is still incomplete is left for the next read.
     pub fn read_from(&self, offset: usize) -> Reading {
-        let (mut kept, total) = (self.kept.borrow_mut(), self.total.get());
+        let mut kept = self.kept.borrow_mut();
+        let total = self.total.get();
         let first_kept = total - kept.len();
         let bytes = &kept.make_contiguous()[offset.clamp(first_kept, total) - first_kept..];
         let unfinished =

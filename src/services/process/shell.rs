@@ -63,7 +63,8 @@ impl HostService for Shell {
 
 impl Executor {
     fn resolve(&self, request: &Value) -> JsResult<Value> {
-        let (limits, spec) = (self.limits(request)?, Value::object());
+        let limits = self.limits(request)?;
+        let spec = Value::object();
         for key in request.keys()? {
             spec.define(&key, request.get(&key)?);
         }

@@ -58,7 +58,9 @@ fn resolve_executable(args: &Args) -> JsResult<String> {
 }
 
 fn spawn(fiber: &Rc<Fiber>, spills: &Rc<Spills>, request: &Value) -> JsResult<Value> {
-    let (stdio, collected, pipes) = (request.get("stdio")?, Value::object(), Value::object());
+    let stdio = request.get("stdio")?;
+    let collected = Value::object();
+    let pipes = Value::object();
     let grace = request.get("graceMs")?.as_f64().filter(|ms| *ms > 0.0 && *ms <= MAX_GRACE_MS);
     let grace =
         grace.ok_or_else(|| Throw::range_error(format!("graceMs must be above 0 and at most {MAX_GRACE_MS}")))?;
@@ -114,7 +116,9 @@ fn read_argv(given: &Value) -> JsResult<Vec<String>> {
 }
 
 fn handle(child: &Rc<Child>) -> JsResult<Value> {
-    let (outcome, terminated, group) = (child.outcome.clone(), child.clone(), child.group.clone());
+    let outcome = child.outcome.clone();
+    let terminated = child.clone();
+    let group = child.group.clone();
     Ok(Value::object()
         .with("pid", f64::from(child.group.as_ref().map_or(-1, |group| group.id)))
         .with("done", Value::promise(async move { outcome.wait().await }, |outcome| Ok(Value::from_serde(&outcome?)))?)
@@ -158,9 +162,11 @@ fn reader(sink: &Sink) -> Value {
 
 /// What `streams.js` makes a writable stream of. It has one write in flight at a time.
 fn writer(child: &Rc<Child>) -> Value {
-    let (written, closed) = (child.clone(), child.clone());
+    let written = child.clone();
+    let closed = child.clone();
     let write = move |args: &Args| {
-        let (child, chunk) = (written.clone(), args[0].as_bytes().unwrap_or_default());
+        let child = written.clone();
+        let chunk = args[0].as_bytes().unwrap_or_default();
         let writing = async move {
             let (mut pipe, group) = child.stdin.take().zip(child.group.as_ref())?;
             tasks::unless(group.gone.wait(), pipe.write_all(&chunk)).await?.ok()?;

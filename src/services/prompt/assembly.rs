@@ -10,9 +10,9 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Entry, Kind, Prompt, Text, listeners, screen};
+use super::{Kind, Prompt, Registered, Text, listeners, screen};
 use crate::{
-    engine::{JsResult, Owner, Terms, Throw, Value},
+    engine::{CallOptions, JsResult, Owner, Throw, Value},
     services::{sessions::Session, tools::ToolSchema},
 };
 
@@ -57,7 +57,8 @@ impl Prompt {
 
         let mut assembly = Assembly { tools: self.tools.schemas(), ..Assembly::default() };
         assembly.tools.sort_by(|left, right| left.name.cmp(&right.name));
-        let (mut only_section, mut shares) = (None, HashMap::new());
+        let mut only_section = None;
+        let mut shares = HashMap::new();
         for entry in &entries {
             let run = entry.realm.as_ref().map(|realm| Rc::as_ptr(realm.owner()));
             let share = shares.entry(run).or_insert(Share { time: self.patience() * 3 / 2, bytes: BYTES_OF_ONE_RUN });
@@ -89,7 +90,7 @@ impl Prompt {
     }
 
     /// Keeps the first `complete` section, and gives its name.
-    fn choose_complete(&self, entries: &mut Vec<Rc<Entry>>) -> Option<Rc<str>> {
+    fn choose_complete(&self, entries: &mut Vec<Rc<Registered>>) -> Option<Rc<str>> {
         let first = entries.iter().find(|entry| entry.complete)?.name.clone();
         let rivals = entries.extract_if(.., |entry| entry.complete && entry.name != first);
         rivals.for_each(|rival| rival.leave_out(&format!("{first:?} is the complete section already")));
@@ -99,7 +100,7 @@ impl Prompt {
     /// `None` for a variable without a value.
     fn text_of(
         &self,
-        entry: &Entry,
+        entry: &Registered,
         asker: &Asker,
         deadline: Instant,
         share: &mut Share,
@@ -117,7 +118,7 @@ impl Prompt {
             return Err("the plugin's other providers had used up its time".into());
         }
         self.is_in_provider.set(true);
-        let text = realm.call(&Terms::until(deadline.min(now + self.patience().min(share.time))), || {
+        let text = realm.call(&CallOptions::until(deadline.min(now + self.patience().min(share.time))), || {
             match provider.apply(&[asker.view()?])? {
                 nothing if nothing.is_nullish() && entry.kind == Kind::Variable => Ok(None),
                 text => text
@@ -143,7 +144,7 @@ impl Share {
     }
 }
 
-impl Entry {
+impl Registered {
     fn leave_out(&self, why: &str) {
         screen::leave_out(self.realm.as_ref().map(|realm| realm.owner()), self.kind, &self.name, why);
     }

@@ -14,7 +14,7 @@ use super::{Asker, Assembly, Kind, Part, Prompt, screen};
 use crate::{
     base::tasks::{self, LocalFuture},
     cordis::Listener,
-    engine::{JsResult, Realm, Terms, Throw, Value},
+    engine::{CallOptions, JsResult, Realm, Throw, Value},
     json::{self, Json, Raw},
     services::tools::{self, ToolSchema},
 };
@@ -85,9 +85,9 @@ impl Waterfall {
                 let assembly = Value::from_serde(&step.given);
                 listener.call(&[assembly.clone(), self.asker.view()?, step.next(assembly)])
             };
-            let terms = Terms::until(self.deadline);
+            let options = CallOptions::until(self.deadline);
             let why =
-                match tasks::unless(step.overdue(), listener.realm.settle(&terms, start, |draft| step.read(&draft)))
+                match tasks::unless(step.overdue(), listener.realm.settle(&options, start, |draft| step.read(&draft)))
                     .await
                 {
                     Some(Ok(assembly)) => return assembly,
@@ -130,7 +130,8 @@ impl Step {
     /// Checks what the listener wrote. It becomes the author of each part that it added or changed.
     fn read(&self, draft: &Value) -> JsResult<Assembly> {
         let draft: Draft = Raw::from(&draft.to_json("the assembly")?).parse().map_err(Throw::type_error)?;
-        let (config, author) = (&self.waterfall.prompt.cordis.config, Realm::current().owner().clone());
+        let config = &self.waterfall.prompt.cordis.config;
+        let author = Realm::current().owner().clone();
         let inner = self.inner.borrow();
         let before = inner.as_ref().unwrap_or(&self.given);
         let parts = |drafts: Vec<DraftPart>, known: &[Part]| {

@@ -32,7 +32,7 @@ type Key = (Kind, Rc<str>);
 pub struct Prompt {
     cordis: &'static Cordis,
     tools: &'static Tools,
-    entries: RefCell<IndexMap<Key, Rc<Entry>>>,
+    entries: RefCell<IndexMap<Key, Rc<Registered>>>,
     /// Those that plugins have asked for, and that are in progress.
     assemblies: Quota,
     is_in_provider: Cell<bool>,
@@ -45,7 +45,7 @@ enum Kind {
     Variable,
 }
 
-struct Entry {
+struct Registered {
     kind: Kind,
     name: Rc<str>,
     order: f64,
@@ -70,23 +70,21 @@ impl HostService for Prompt {
     }
 
     fn registered_by(&self, run: &Run) -> Vec<(&'static str, String)> {
-        let is_its = |entry: &&Rc<Entry>| entry.realm.as_ref().is_some_and(|realm| realm.is(&run.realm));
+        let is_its = |entry: &&Rc<Registered>| entry.realm.as_ref().is_some_and(|realm| realm.is(&run.realm));
         self.entries.borrow().values().filter(is_its).map(|entry| (entry.kind.noun(), entry.name.to_string())).collect()
     }
 
     fn object(&'static self, fiber: &Rc<Fiber>) -> JsResult<Value> {
         let [sections, contexts, variables] = [(); 3].map(|()| fiber.clone());
         Ok(Value::object()
-            .method("section", move |args| self.register(&sections, Entry::read(Kind::Section, &args[0])?))
-            .method("context", move |args| self.register(&contexts, Entry::read(Kind::Context, &args[0])?))
+            .method("section", move |args| self.register(&sections, Registered::read(Kind::Section, &args[0])?))
+            .method("context", move |args| self.register(&contexts, Registered::read(Kind::Context, &args[0])?))
             .method("variable", move |args| {
-                let (name, text) = (
-                    args.string(0, "the variable's name")?.into(),
-                    Text::Computed(args.function(1, "the variable's value")?),
-                );
+                let name = args.string(0, "the variable's name")?.into();
+                let text = Text::Computed(args.function(1, "the variable's value")?);
                 self.register(
                     &variables,
-                    Entry {
+                    Registered {
                         kind: Kind::Variable,
                         name,
                         order: 0.0,
@@ -113,7 +111,7 @@ impl Prompt {
 
     /// Adds one of the host's own sections.
     pub fn add_section(&self, name: &str, order: f64, text: &str) {
-        let entry = Entry {
+        let entry = Registered {
             kind: Kind::Section,
             name: name.into(),
             order,
@@ -140,7 +138,7 @@ impl Prompt {
         Value::promise(assembling, |assembly| Ok(Value::from_serde(&assembly)))
     }
 
-    fn register(&'static self, fiber: &Rc<Fiber>, entry: Entry) -> JsResult<Value> {
+    fn register(&'static self, fiber: &Rc<Fiber>, entry: Registered) -> JsResult<Value> {
         let refuse = |why: &str| entry.kind.refusal(&entry.name, why);
         let rules = self.cordis.config.rules();
         entry.kind.check_name(&entry.name, rules).map_err(|why| refuse(&why))?;
@@ -164,7 +162,7 @@ impl Prompt {
     }
 }
 
-impl Entry {
+impl Registered {
     fn read(kind: Kind, given: &Value) -> JsResult<Self> {
         let name = given.get("name")?.as_string().unwrap_or_default();
         let order = given.get("order")?.as_f64().filter(|order| order.is_finite());

@@ -71,7 +71,8 @@ impl Session {
 impl Sessions {
     /// Stores the batch and tells the listeners. Gives the number of new events.
     pub fn commit(&self, Batch { session, fresh }: Batch) -> usize {
-        let (count, time) = (fresh.len(), now_ms());
+        let count = fresh.len();
+        let time = now_ms();
         let is_heard = !self.cordis.events.listeners("session/event").is_empty();
         engine::in_one_turn(|| {
             for (event, placement) in fresh {
@@ -98,10 +99,12 @@ impl Log {
 fn place(log: &Log, fresh: &mut [(SyncedEvent, Option<Placement>)]) -> Result<(), String> {
     let held = log.events.len();
     // The surface is copied only for a batch that has a replace.
-    let (mut surface, mut appended) = (Cow::Borrowed(&log.surface[..]), Vec::new());
+    let mut surface = Cow::Borrowed(&log.surface[..]);
+    let mut appended = Vec::new();
     for index in 0..fresh.len() {
         let event = &fresh[index].0;
-        let (op, sources) = (event.surface_op.as_ref(), event.source_event_seqs.as_ref());
+        let op = event.surface_op.as_ref();
+        let sources = event.source_event_seqs.as_ref();
         let in_event = |why: String| format!("the event at seq {}: {why}", event.seq);
         let Some(mut placement) = Placement::read(&event.kind, event.seq, op, sources).map_err(in_event)? else {
             continue;

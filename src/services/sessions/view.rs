@@ -71,7 +71,8 @@ impl Session {
         let cache = Realm::cached(&format!("events {}", self.id), || {
             Ok(Value::object().with("latest", Value::array([]).frozen()))
         })?;
-        let (known, length) = (cache.get("latest")?, self.log.borrow().events.len());
+        let known = cache.get("latest")?;
+        let length = self.log.borrow().events.len();
         if known.get("length")?.as_f64() == Some(length as f64) {
             return Ok(known);
         }

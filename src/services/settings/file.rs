@@ -44,7 +44,8 @@ impl SettingsFile {
     /// A lock file and not `flock`, which other writers of this file do not use and iSH reports wrongly.
     pub async fn lock(&self) -> io::Result<Lock<'_>> {
         DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
-        let (deadline, mut pause) = (Instant::now() + PATIENCE, FIRST_RETRY);
+        let deadline = Instant::now() + PATIENCE;
+        let mut pause = FIRST_RETRY;
         loop {
             match File::options().write(true).create_new(true).mode(0o600).open(self.lock_path()) {
                 Ok(mut file) => {

@@ -63,7 +63,8 @@ impl<'a> Walk<'a> {
             return Err("its schema has a cycle, or nests too deep".into());
         }
         let meta = node["meta"].as_object().cloned().unwrap_or_default();
-        let (mut shown, mut secrets) = (json!({ "type": node["type"], "meta": meta }), Vec::new());
+        let mut shown = json!({ "type": node["type"], "meta": meta });
+        let mut secrets = Vec::new();
         match node["type"].as_str().unwrap_or_default() {
             "boolean" | "number" | "string" => {}
             "const" => shown["value"] = node.get("value").ok_or("its schema has a const without a value")?.clone(),
@@ -96,7 +97,8 @@ impl<'a> Walk<'a> {
     }
 
     fn fields(&mut self, object: &Json, shown: &mut Json, depth: usize) -> Result<Vec<Path>, String> {
-        let (mut dict, mut secrets) = (Members::new(), Vec::new());
+        let mut dict = Members::new();
+        let mut secrets = Vec::new();
         for (name, id) in object["dict"].as_object().ok_or("its schema has an object without a dict")? {
             if firewall::refuses_key(name) || is_secret(self.find(id)?.1) {
                 secrets.push(vec![name.clone()]);

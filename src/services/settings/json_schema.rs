@@ -66,7 +66,8 @@ fn add(schema: &Json, required: bool, nodes: &mut Vec<Json>) -> usize {
     nodes.push(Json::Null);
     // The app's form takes a constant only as an option of a union.
     let options = schema.get("const").map(std::slice::from_ref).or(schema["enum"].as_array().map(Vec::as_slice));
-    let (fields, others) = (schema["properties"].as_object(), &schema["additionalProperties"]);
+    let fields = schema["properties"].as_object();
+    let others = &schema["additionalProperties"];
     let kind = schema["type"].as_str().or(fields.map(|_| "object"));
     let mut node = match (options, kind) {
         _ if OPAQUE.iter().any(|keyword| schema.get(keyword).is_some()) => json!({ "type": "any" }),

@@ -135,18 +135,21 @@ impl Settings {
 
     /// The scope must not keep its namespace, which holds the realm. Once that has gone, `get` gives its last value.
     fn scope(&'static self, fiber: &Rc<Fiber>, namespace: &Rc<Namespace>) -> Value {
-        let (name, weak) = (namespace.name.clone(), Rc::downgrade(namespace));
+        let name = namespace.name.clone();
+        let weak = Rc::downgrade(namespace);
         let live = move || {
             let registered = self.find(&name).filter(|found| Rc::as_ptr(found) == weak.as_ptr());
             registered.ok_or_else(|| Throw::error(format!("the settings {name:?} have gone with their plugin")))
         };
-        let (watching, watcher) = (live.clone(), fiber.clone());
+        let watching = live.clone();
+        let watcher = fiber.clone();
         let get = Value::function_holding("get", vec![namespace.latest.clone()], |args| args.held[0].get("value"));
         let scope = Value::object().with("get", get);
         let scope = scope.method("watch", move |args| watching()?.watch(&watcher, args.function(0, "the watcher")?));
         let writes: [(_, ReadChange); 2] = [("update", Change::update), ("replace", Change::replace)];
         writes.into_iter().fold(scope, |scope, (name, read)| {
-            let (fiber, live) = (fiber.clone(), live.clone());
+            let fiber = fiber.clone();
+            let live = live.clone();
             scope.async_method(name, move |args| self.write_for(&fiber, live()?, read, &args[0], &args[1]))
         })
     }

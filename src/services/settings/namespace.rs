@@ -5,7 +5,7 @@ use std::{cell::RefCell, rc::Rc};
 use super::{View, change::merge, form::Form, json_schema, view::Applies};
 use crate::{
     cordis::{Cordis, Fiber},
-    engine::{self, Fault, Glue, JsResult, Realm, Terms, Throw, Value},
+    engine::{self, CallOptions, Fault, Glue, JsResult, Realm, Throw, Value},
     json::{self, Json, Members},
     schema::Schema,
 };
@@ -87,7 +87,8 @@ impl Namespace {
         let form = Form::read(&envelope);
         form.iter().try_for_each(|form| cordis.config.rules().check(&form.envelope)).map_err(|why| refuse(&why))?;
 
-        let (realm, (state, watchers)) = (Realm::current(), Default::default());
+        let realm = Realm::current();
+        let (state, watchers) = Default::default();
         let namespace = Self {
             name,
             cordis,
@@ -119,7 +120,7 @@ impl Namespace {
 
     /// The value that `section` would give.
     pub(super) fn resolve(&self, section: Option<&Json>) -> Result<Resolved, Fault> {
-        self.realm.call(&Terms::default(), || self.resolve_here(section))
+        self.realm.call(&CallOptions::default(), || self.resolve_here(section))
     }
 
     /// Takes in what the file now has. A section that is refused leaves the value and the revision as they are.
@@ -155,7 +156,8 @@ impl Namespace {
         self.cordis.bump_revision();
         engine::in_one_turn(|| {
             self.realm.without_limits(|| self.latest.define("value", next.value.clone()));
-            let (events, name) = (&self.cordis.events, || Value::from(&*self.name));
+            let events = &self.cordis.events;
+            let name = || Value::from(&*self.name);
             events.emit("settings/document-updated", || Ok(vec![name(), (revision as f64).into()]));
             if next.json.is_none() || next.json != previous.json {
                 let values = [next.value, previous.value];
@@ -172,7 +174,8 @@ impl Namespace {
     pub(super) fn watch(self: &Rc<Self>, fiber: &Rc<Fiber>, callback: Value) -> JsResult<Value> {
         fiber.check_open()?;
         let live = Rc::new(());
-        let (is_live, owner) = (Rc::downgrade(&live), fiber.owner.clone());
+        let is_live = Rc::downgrade(&live);
+        let owner = fiber.owner.clone();
         let host =
             Value::object().method("isLive", move |_| Ok(is_live.strong_count() > 0)).method("report", move |args| {
                 owner.report("a settings watcher failed", Throw::Value(args[0].clone()).into_fault());

@@ -96,7 +96,8 @@ impl Timers {
             .method("every", move |args| self.set_on_fiber(&repeating, args, true))
             .method("onUnload", move |args| {
                 owner.check_open()?;
-                let (origin, callback) = (Continuation::here(), args[0].clone());
+                let origin = Continuation::here();
+                let callback = args[0].clone();
                 Ok(owner.own(move || origin.resume("ending a timer", || callback.apply(&[]))))
             })
     }
@@ -174,7 +175,8 @@ impl Timers {
 
     async fn sleep_and_fire(&self) {
         loop {
-            let (now, next) = (Instant::now(), self.queue.borrow().keys().next().map(|(due, _)| *due));
+            let now = Instant::now();
+            let next = self.queue.borrow().keys().next().map(|(due, _)| *due);
             match next {
                 None => self.changed.notified().await,
                 Some(due) if due > now => _ = tasks::before(due, self.changed.notified()).await,

@@ -9,7 +9,7 @@ use std::{
 use super::{Body, Tool, ToolResult, Tools, definition::Hook, result::blocks};
 use crate::{
     base::tasks::Latch,
-    engine::{AbortSource, Ambient, Cause, Fault, JsResult, Realm, Terms, Throw, Value},
+    engine::{AbortSource, Ambient, CallOptions, Cause, Fault, JsResult, Realm, Throw, Value},
     json::{self, Json, Raw},
     services::sessions::Session,
 };
@@ -59,9 +59,9 @@ impl Execution {
         Self { tools, tool: tools.find(&request.name), request, abort, requests, call_id, views }
     }
 
-    pub fn terms(&self) -> Terms {
+    pub fn options(&self) -> CallOptions {
         let is_builtin = self.tool.as_ref().is_some_and(|tool| matches!(tool.body, Body::Builtin(_)));
-        Terms {
+        CallOptions {
             ambient: Ambient { initiator: Some(self.request.session.id.clone()), applying: None },
             deadline: Some(self.request.deadline + if is_builtin { CLEAN_UP } else { Duration::ZERO }),
         }
@@ -77,8 +77,9 @@ impl Execution {
         if let Some((_, view)) = self.views.borrow().iter().find(|(other, _)| other.is(&realm)) {
             return view.clone();
         }
-        let (session, deferring, concluding) =
-            (self.request.session.clone(), self.requests.clone(), self.requests.clone());
+        let session = self.request.session.clone();
+        let deferring = self.requests.clone();
+        let concluding = self.requests.clone();
         let view = Value::object()
             .with("name", &*self.request.name)
             .with("arguments", Value::from_text(self.request.arguments.text(), true))
@@ -112,15 +113,15 @@ impl Execution {
             Body::Plugin { realm, functions } => (realm, functions),
         };
 
-        let mut terms = self.terms();
+        let mut options = self.options();
         if let Some(timeout) = tool.definition.timeout {
-            terms.deadline = Some(self.request.deadline.min(Instant::now() + timeout));
+            options.deadline = Some(self.request.deadline.min(Instant::now() + timeout));
         }
         let start = || {
             let exec = self.view();
             functions[Hook::Execute as usize].call(&functions[Hook::This as usize], &[exec.get("arguments")?, exec])
         };
-        let outcome = realm.settle(&terms, start, |value| value.to_json("value")).await;
+        let outcome = realm.settle(&options, start, |value| value.to_json("value")).await;
         realm.owner().count_call("tool", name, outcome.as_ref().err());
         outcome.map_or_else(|fault| self.failed(fault), |value| self.render(value))
     }
@@ -141,7 +142,7 @@ impl Execution {
         if render.is_undefined() && meta.is_undefined() {
             return ToolResult::of(value);
         }
-        let rendered = realm.call(&self.terms(), || {
+        let rendered = realm.call(&self.options(), || {
             let arguments = [self.view().get("arguments")?, Value::frozen_from(&value)];
             let run =
                 |hook: &Value, name| hook.is_function().then(|| hook.apply(&arguments)?.to_json(name)).transpose();
@@ -163,7 +164,7 @@ impl Execution {
         if finalize.is_undefined() {
             return result;
         }
-        let content = realm.call(&self.terms(), || {
+        let content = realm.call(&self.options(), || {
             let Some(content) = finalize.apply(&[self.view(), frozen(&result)])?.defined() else { return Ok(None) };
             blocks(content.to_json("content")?, "what finalizeContent returns").map(Some).map_err(Throw::type_error)
         });

@@ -122,7 +122,7 @@ impl Waterfall {
                 true => Err(Throw::type_error(format!("a listener of {} returned nothing; return next()", self.event))),
                 false => answer.to_json("the decision"),
             };
-            let answer = listener.realm.settle(&self.execution.terms(), start, finish).await;
+            let answer = listener.realm.settle(&self.execution.options(), start, finish).await;
             answer.inspect_err(|fault| {
                 listener.realm.owner().report(&format!("a listener of {} failed", self.event), fault)
             })

@@ -36,7 +36,8 @@ fn send(agent: &Rc<Agent>, args: &Args) -> JsResult<Value> {
     };
     let request =
         Request { method, url, headers: read_headers(&args[2])?, body: args[3].as_bytes().unwrap_or_default().into() };
-    let (mut transfer, signal) = (agent.begin(request, &args[5])?, args[5].clone());
+    let mut transfer = agent.begin(request, &args[5])?;
+    let signal = args[5].clone();
     Value::promise(async move { (transfer.send(redirects).await, transfer) }, move |(response, transfer)| {
         head(response.map_err(|failure| thrown(failure, &signal))?, transfer, signal)
     })
@@ -67,7 +68,8 @@ fn read_headers(pairs: &Value) -> JsResult<HeaderMap> {
     let mut headers = HeaderMap::new();
     for (index, pair) in pairs.items()?.enumerate() {
         let pair = pair?;
-        let (name, value) = (pair.get("0")?.coerce_string()?, pair.get("1")?.coerce_string()?);
+        let name = pair.get("0")?.coerce_string()?;
+        let value = pair.get("1")?.coerce_string()?;
         let value = encoding_rs::mem::is_str_latin1(&value).then(|| encoding_rs::mem::encode_latin1_lossy(&value));
         match (name.parse::<HeaderName>(), value.map(|value| HeaderValue::from_bytes(&value))) {
             _ if index == MAX_HEADERS => {

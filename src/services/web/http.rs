@@ -99,7 +99,8 @@ impl Response {
 }
 
 async fn connect(url: &Url) -> HttpResult<TcpStream> {
-    let (target, is_name) = (url.clone(), matches!(url.host(), Some(Host::Domain(_))));
+    let target = url.clone();
+    let is_name = matches!(url.host(), Some(Host::Domain(_)));
     let look_up = move || target.socket_addrs(|| None);
     // The system's resolver blocks, and tokio's way around that is a pool thread, which iSH cannot have.
     let mut addresses = if is_name { tasks::on_thread(look_up).await? } else { look_up() }?;

@@ -46,7 +46,8 @@ impl HostService for Web {
     }
 
     fn object(&'static self, fiber: &Rc<Fiber>) -> JsResult<Value> {
-        let (agent, fiber) = (Agent::new(&self.client, fiber), fiber.clone());
+        let agent = Agent::new(&self.client, fiber);
+        let fiber = fiber.clone();
         Ok(Value::object()
             .async_method("fetch", move |args| self.fetch(&agent, args))
             .async_method("search", |_| {
@@ -109,7 +110,8 @@ impl Web {
 
 async fn read_page(mut transfer: Transfer) -> Result<Page, Failure> {
     let response = transfer.send(Redirects::WithinOrigin).await?;
-    let (status, content_type) = (response.status.as_u16(), response.header(header::CONTENT_TYPE).unwrap_or_default());
+    let status = response.status.as_u16();
+    let content_type = response.header(header::CONTENT_TYPE).unwrap_or_default();
     let unsupported = || {
         transfer
             .failure("WEB_UNSUPPORTED_CONTENT_TYPE", &format!("its content type {content_type:?} is not a known text"))

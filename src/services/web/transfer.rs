@@ -63,8 +63,8 @@ impl Agent {
     pub fn begin(self: &Rc<Self>, request: Request, signal: &Value) -> JsResult<Transfer> {
         self.fiber.check_in_use()?;
         let headers: usize = request.headers.iter().map(|(name, value)| name.as_str().len() + value.len()).sum();
-        let (watch, charge) =
-            (engine::aborted(signal)?, self.fiber.owner.charge(MAX_URL_CHARACTERS + headers + request.body.len())?);
+        let watch = engine::aborted(signal)?;
+        let charge = self.fiber.owner.charge(MAX_URL_CHARACTERS + headers + request.body.len())?;
         Ok(Transfer {
             agent: self.clone(),
             watch,
@@ -159,9 +159,7 @@ async fn limited<T>(
 }
 
 pub fn check_url(given: &str) -> Result<Url, Failure> {
-    let url = Some(given)
-        .filter(|given| text::utf16_len(given) <= MAX_URL_CHARACTERS)
-        .and_then(|given| Url::parse(given).ok());
+    let url = if text::utf16_len(given) <= MAX_URL_CHARACTERS { Url::parse(given).ok() } else { None };
     match url.filter(|url| matches!(url.scheme(), "http" | "https")) {
         Some(url) if url.username().is_empty() && url.password().is_none() => Ok(url),
         Some(_) => {

@@ -28,7 +28,8 @@ impl Saves {
             .map(|file| workspace::real_path(&std::path::absolute(file)?))
             .collect::<io::Result<Vec<_>>>()?;
         let heard = Arc::new(Notify::new());
-        let (watched, hear) = (files.clone(), heard.clone());
+        let watched = files.clone();
+        let hear = heard.clone();
         let is_save = move |event: Event| {
             !matches!(event.kind, EventKind::Access(_)) && event.paths.iter().any(|path| watched.contains(path))
         };

@@ -33,7 +33,8 @@ pub fn edit(text: &str, wanted: &Members, newline: &str, depth: usize) -> Result
 
 fn splice(text: &str, mut splices: Vec<(Range<usize>, String)>, newline: &str) -> Result<String, String> {
     splices.sort_by_key(|(range, _)| range.start);
-    let (mut edited, mut copied) = (String::with_capacity(text.len()), 0);
+    let mut edited = String::with_capacity(text.len());
+    let mut copied = 0;
     for (range, replacement) in splices {
         edited += text.get(copied..range.start).ok_or("two edits overlap")?;
         edited += &replacement.replace('\n', newline);
@@ -152,7 +153,8 @@ impl Editor<'_> {
 
     /// The end of a block entry's lines, with the comments that follow and are indented as part of it.
     fn end_of_lines(&self, entry: &Entry) -> usize {
-        let (mut end, indent) = (self.next_line(entry.end()), self.indent(entry.key.span.start));
+        let mut end = self.next_line(entry.end());
+        let indent = self.indent(entry.key.span.start);
         while self.indent(end) > indent && self.text[end + self.indent(end)..].starts_with('#') {
             end = self.next_line(end);
         }

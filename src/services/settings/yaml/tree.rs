@@ -43,7 +43,8 @@ pub struct Entry {
 
 impl Tree {
     pub fn parse(text: &str) -> Result<Self, String> {
-        let (parser, tree) = (Parser::new_from_str(text), Self::default());
+        let parser = Parser::new_from_str(text);
+        let tree = Self::default();
         let mut reader = Reader { text, parser, tree, anchored: HashMap::new(), aliased_weight: 0 };
         let mut has_document = false;
         loop {
