@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::{
     base::text,
     cordis::{
-        HostService, Provided,
+        HostService, Owned, Provided,
         app::{self, Checkpoint},
         declaration::{Api, Item, Kind, Member},
     },

@@ -7,7 +7,10 @@ use std::{
 };
 
 use super::{EffectId, Fiber};
-use crate::engine::{self, Args, JsResult, Owner, Realm, Throw, Value};
+use crate::{
+    cordis::Owner,
+    engine::{self, Args, JsResult, Realm, Throw, Value},
+};
 
 const MAX_NAME_BYTES: usize = 256;
 

@@ -7,13 +7,14 @@ use std::{
     time::Instant,
 };
 
-use super::{Cordis, Provided};
+use super::{Cordis, Provided, queue::Queues};
 use crate::{
     base::{
         quota::Quota,
         tasks::{self, Latch},
     },
-    engine::{self, Activity, HostError, JsResult, Owner, Throw, Value},
+    cordis::Owner,
+    engine::{self, Activity, HostError, JsResult, Throw, Value},
 };
 
 /// Registrations and pending timers of one fiber.
@@ -37,6 +38,8 @@ pub struct Fiber {
     pub(super) provided: RefCell<Vec<Rc<Provided>>>,
     /// Shared by the fibers of a run.
     pub(super) listed: Quota,
+    /// Shared by the fibers of a run.
+    pub(super) queues: Rc<Queues>,
     effects: RefCell<BTreeMap<EffectId, Effect>>,
     next_id: Cell<u64>,
 }
@@ -51,7 +54,7 @@ struct Effect {
 struct Handle(Rc<Fiber>, EffectId);
 
 impl Fiber {
-    pub(super) fn new(cordis: &'static Cordis, owner: Rc<Owner>, listed: Quota) -> Rc<Self> {
+    pub(super) fn new(cordis: &'static Cordis, owner: Rc<Owner>, listed: Quota, queues: Rc<Queues>) -> Rc<Self> {
         Rc::new(Self {
             cordis,
             owner,
@@ -60,6 +63,7 @@ impl Fiber {
             closed: Latch::default(),
             provided: RefCell::default(),
             listed,
+            queues,
             effects: RefCell::default(),
             next_id: 0.into(),
         })
@@ -78,7 +82,7 @@ impl Fiber {
     /// To be called before anything is registered.
     pub fn check_open(&self) -> JsResult<()> {
         if !self.is_open() {
-            return Err(self.inactive());
+            return Err(self.inactive().into());
         }
         if self.effects.borrow().len() >= MAX_EFFECTS {
             return Err(Throw::range_error(format!(
@@ -91,12 +95,12 @@ impl Fiber {
     /// To be called before I/O. Disposers and calls in flight may still do it, but not work that nobody waits for.
     pub fn check_in_use(&self) -> JsResult<()> {
         let is_awaited = || Activity::current().is_some_and(|activity| activity.is_awaited());
-        if !self.closed.is_set() || is_awaited() { Ok(()) } else { Err(self.inactive()) }
+        if !self.closed.is_set() || is_awaited() { Ok(()) } else { Err(self.inactive().into()) }
     }
 
-    fn inactive(&self) -> Throw {
+    pub(super) fn inactive(&self) -> HostError {
         let message = format!("plugin {} has been unloaded and can start nothing more", self.owner.journal.plugin_id);
-        HostError::new("Error", message).with("code", "INACTIVE_EFFECT").into()
+        HostError::new("Error", message).with("code", "INACTIVE_EFFECT")
     }
 
     /// Makes `undo` an effect, and gives the plugin its disposer.

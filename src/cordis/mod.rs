@@ -12,6 +12,8 @@ mod fiber;
 mod handlers;
 pub mod journal;
 mod listing;
+mod owner;
+mod queue;
 mod run;
 mod services;
 
@@ -21,6 +23,8 @@ pub use events::{Events, Listener};
 pub use facade::DECLARATION;
 pub use fiber::{EffectId, Fiber};
 pub use listing::Listing;
+pub use owner::{Owned, Owner};
+pub use queue::{Queue, Ticket, Turn};
 pub use run::Run;
 pub use services::{HostService, Provided, ServiceTable};
 

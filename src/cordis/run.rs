@@ -13,7 +13,8 @@ use crate::{
         tasks::{self, Latch},
         text,
     },
-    engine::{Ambient, Args, CallOptions, Fault, JsResult, Owner, Realm, Throw, Value},
+    cordis::Owner,
+    engine::{Ambient, Args, CallOptions, Fault, JsResult, Realm, Throw, Value},
 };
 
 const MAX_INJECTED: usize = 256;
@@ -51,7 +52,7 @@ impl Run {
             cordis,
             realm: Realm::new(owner.clone())?,
             handlers: Rc::default(),
-            lifetime: Fiber::new(cordis, owner, Quota::new(listing::RUN_BYTES)),
+            lifetime: Fiber::new(cordis, owner, Quota::new(listing::RUN_BYTES), Rc::default()),
             plugin: OnceCell::new(),
             wanted: false.into(),
             fiber: None.into(),
@@ -69,7 +70,7 @@ impl Run {
     }
 
     pub fn owner(&self) -> &Rc<Owner> {
-        self.realm.owner()
+        &self.lifetime.owner
     }
 
     /// Runs the source, which must return a plugin.
@@ -154,7 +155,8 @@ impl Run {
         let ready = self.wanted.get() && self.fiber.borrow().is_none() && self.waiting_for().is_empty();
         let Some(plugin) = self.plugin.get().filter(|_| ready) else { return Ok(()) };
 
-        let fiber = Fiber::new(self.cordis, self.owner().clone(), self.lifetime.listed.clone());
+        let fiber =
+            Fiber::new(self.cordis, self.owner().clone(), self.lifetime.listed.clone(), self.lifetime.queues.clone());
         self.fiber.replace(Some(fiber.clone()));
         let applying = plugin.apply(fiber.clone(), self.realm.clone(), deadline);
         // If the fiber unloads meanwhile, this `apply` is abandoned and its outcome is of no interest.

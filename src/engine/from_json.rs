@@ -49,7 +49,7 @@ fn lazily(raw: &Raw, levels: usize) -> Value {
         if member.text().len() >= LAZY_BYTES && member.kind() != Kind::String {
             any_lazy = true;
             // A plugin that keeps the object keeps the text, and pays for it.
-            let charge = Realm::current().owner().charge(member.text().len());
+            let charge = Realm::current().tenant().charge(member.text().len());
             let value = match charge {
                 Ok(charge) => Value::later(move || {
                     let _ = &charge;

@@ -37,7 +37,7 @@ pub(super) struct State {
 impl Realm {
     /// Runs `code` for a caller who takes its result. A limit fails the call, and the plugin keeps running.
     pub fn call<T>(&self, options: &CallOptions, code: impl FnOnce() -> JsResult<T>) -> Result<T, Fault> {
-        self.open(&Activity::new(self.owner(), options, Waiter::Return), code)
+        self.open(&Activity::new(self.tenant(), options, Waiter::Return), code)
     }
 
     /// Like [`call`](Self::call), but awaits what `start` gives, and has `finish` turn that into the result.
@@ -61,7 +61,7 @@ impl Realm {
             Done(T),
             Waiting(Value, F),
         }
-        let caller = Caller(Activity::new(self.owner(), options, Waiter::Return));
+        let caller = Caller(Activity::new(self.tenant(), options, Waiter::Return));
         let work = &caller.0.work;
         let step = self.open(&caller.0, || match start().and_then(Value::into_promise) {
             Ok(Ok(promise)) => {
@@ -83,7 +83,7 @@ impl Realm {
     pub fn observe(&self, what: &str, code: impl FnOnce() -> JsResult<Value>) {
         let initiator = Activity::current().and_then(|activity| activity.ambient.initiator);
         let options = CallOptions { ambient: Ambient { initiator, applying: None }, deadline: None };
-        self.resume(&Activity::new(self.owner(), &options, Waiter::Nobody), what, code);
+        self.resume(&Activity::new(self.tenant(), &options, Waiter::Nobody), what, code);
     }
 
     /// Carries on with earlier work, as a timer does.
@@ -101,7 +101,7 @@ impl Realm {
             && let Err(fault) = self.enter(activity, code)
             && activity.work.trip.get().is_none()
         {
-            self.owner().report(&format!("{what} failed"), fault);
+            self.tenant().report(&format!("{what} failed"), fault);
         }
     }
 
@@ -125,7 +125,7 @@ impl Realm {
             None => work.progress.notified().await,
         }
         outcome().unwrap_or_else(|| {
-            let id = &self.owner().journal.plugin_id;
+            let id = &self.tenant().journal.plugin_id;
             Err(Fault::new(Cause::Timeout, &format!("plugin {id} returned a promise that did not settle in time")))
         })
     }

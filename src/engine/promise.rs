@@ -36,7 +36,7 @@ impl Value {
         convert: impl FnOnce(T) -> JsResult<V> + 'static,
     ) -> JsResult<Self> {
         let here = Continuation::here();
-        let charge = here.realm.owner().charge(PENDING_BYTES)?;
+        let charge = here.realm.tenant().charge(PENDING_BYTES)?;
         let (promise, [resolve, reject]) = Self::deferred()?;
         tasks::start(async move {
             let outcome = work.await;

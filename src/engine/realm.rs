@@ -74,7 +74,7 @@ impl Realm {
         }
     }
 
-    pub fn owner(&self) -> &Rc<Owner> {
+    pub fn tenant(&self) -> &Rc<Owner> {
         &self.0.owner
     }
 

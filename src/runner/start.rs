@@ -13,8 +13,8 @@ use super::{
 };
 use crate::{
     base::tasks,
-    cordis::Run,
-    engine::{Cause, Fault, Limits, Owner},
+    cordis::{Owner, Run},
+    engine::{Cause, Fault, Limits},
 };
 
 /// The old `apply` has this long, since the failed update may have used up the request's time.

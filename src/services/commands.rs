@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::sessions::Session;
 use crate::{
     base::text,
-    cordis::{Cordis, Fiber, HostService, Run},
+    cordis::{Cordis, Fiber, HostService, Owned, Run},
     engine::{AbortSource, CallOptions, Cause, Fault, JsResult, Realm, Throw, Value},
     firewall, json,
 };

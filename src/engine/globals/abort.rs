@@ -20,7 +20,7 @@ pub(super) fn install() {
 fn module() -> JsResult<Value> {
     GLUE.load(|| {
         Value::object().method("report", |args| {
-            Realm::current().owner().report("an abort listener failed", Throw::Value(args[0].clone()).into_fault());
+            Realm::current().tenant().report("an abort listener failed", Throw::Value(args[0].clone()).into_fault());
             Ok(())
         })
     })

@@ -47,7 +47,7 @@ fn console() -> JsResult<Value> {
                 line += &value.as_string().unwrap_or_else(|| value.inspect());
             }
             // Blanked before it is cut, or half a credential could slip through.
-            Realm::current().owner().log(level, &text::cut(&firewall::redact(&line), MAX_CONSOLE_CHARACTERS));
+            Realm::current().tenant().log(level, &text::cut(&firewall::redact(&line), MAX_CONSOLE_CHARACTERS));
             Ok(())
         })
     }))

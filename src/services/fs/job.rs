@@ -16,24 +16,27 @@ use super::{
 };
 use crate::{
     base::tasks,
-    cordis::Fiber,
-    engine::{self, Charge, JsResult, Owner, Value, Watch},
+    cordis::{Fiber, Owner, Queue, Ticket},
+    engine::{self, Charge, JsResult, Value, Watch},
 };
 
 /// A file may grow this much between being measured and being read, and the files of /proc say that they are empty.
 const GROWTH_BYTES: usize = 64 << 10;
+
+const FILE_WORK: Queue = Queue { what: "file operations", width: 4 };
 
 pub struct Job {
     workspace: &'static Path,
     owner: Rc<Owner>,
     target: Target,
     watch: Watch,
+    ticket: Ticket,
 }
 
 impl Job {
-    pub fn new(fiber: &Fiber, target: Target, signal: &Value) -> JsResult<Self> {
-        fiber.check_in_use()?;
+    pub fn new(fiber: &Rc<Fiber>, target: Target, signal: &Value) -> JsResult<Self> {
         Ok(Self {
+            ticket: fiber.join(&FILE_WORK)?,
             workspace: &fiber.cordis.config.workspace,
             owner: fiber.owner.clone(),
             target,
@@ -94,6 +97,7 @@ impl Job {
         &self,
         work: impl FnOnce(&Place) -> FsResult<T> + Send + 'static,
     ) -> FsResult<T> {
+        let _turn = self.ticket.turn().await?;
         let workspace = self.workspace;
         let target = self.target.clone();
         let outcome = tasks::on_thread(move || work(&Place::of(workspace, &target)?)).await;

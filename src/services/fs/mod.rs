@@ -20,7 +20,7 @@ use write::{Change, Guard, Written};
 use super::{bytes, policy::DEFAULT_MODE};
 use crate::{
     base::text,
-    cordis::{Cordis, Fiber, HostService},
+    cordis::{Cordis, Fiber, HostService, Queue},
     engine::{Args, Glue, JsResult, Throw, Value},
     os::workspace,
 };
@@ -28,6 +28,8 @@ use crate::{
 const DECLARATION: &str = include_str!("fs.d.ts");
 
 const PIECES: Glue = Glue { name: "pieces.js", source: include_str!("pieces.js") };
+/// One at a time, so that runs take turns at [`Files::changing`].
+const CHANGES: Queue = Queue { what: "changes of files", width: 1 };
 const MAX_PATH_BYTES: usize = 4096;
 
 pub struct Files {
@@ -161,7 +163,9 @@ impl Files {
         let job = Job::new(fiber, target, &args[3])?;
         let charge = fiber.owner.charge(bytes)?;
         let is_write = matches!(change, Change::Write(_));
+        let ticket = fiber.join(&CHANGES)?;
         let changing = async move {
+            let _turn = ticket.turn().await?;
             let _held = (self.changing.lock().await, charge);
             job.change(change, guard).await
         };

@@ -22,6 +22,7 @@ use crate::{
     base::tasks::{self, Latch},
     cordis::Fiber,
     engine::{self, HostError, JsResult, Value, Watch},
+    os::process,
 };
 
 /// The buffers of one child, besides what it collects.
@@ -173,14 +174,7 @@ fn command(launch: &Launch) -> Command {
     // No child ever shares a descriptor with the host, whose stdout carries the protocol.
     command.stdin(if matches!(launch.stdin, Input::Nothing) { Stdio::null() } else { Stdio::piped() });
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
-    #[cfg(target_os = "linux")]
-    // SAFETY: `prctl` is async-signal-safe. It ends the child even if the host is killed outright.
-    unsafe {
-        command.pre_exec(|| {
-            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
-            Ok(())
-        });
-    }
+    process::end_with_host(&mut command);
     command
 }
 

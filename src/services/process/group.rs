@@ -9,7 +9,9 @@ use std::{
 
 use crate::{
     base::tasks::{self, Latch},
-    engine::{JsResult, Owner, Throw},
+    cordis::Owner,
+    engine::{JsResult, Throw},
+    os::process,
 };
 
 /// Each group takes a few descriptors, and the host must have some left for its own files.
@@ -89,8 +91,7 @@ impl Group {
 
     /// Gives whether the group still has a member.
     fn signal(&self, signal: libc::c_int) -> bool {
-        // SAFETY: `killpg` takes two integers and touches no memory.
-        !self.gone.is_set() && unsafe { libc::killpg(self.id, signal) } == 0
+        !self.gone.is_set() && process::signal_group(self.id, signal)
     }
 
     /// An orphan stays a zombie, and so in its group, where no init process reaps it.

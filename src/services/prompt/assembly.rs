@@ -12,7 +12,8 @@ use serde::Serialize;
 
 use super::{Kind, Prompt, Registered, Text, listeners, screen};
 use crate::{
-    engine::{CallOptions, JsResult, Owner, Throw, Value},
+    cordis::{Owned, Owner},
+    engine::{CallOptions, JsResult, Throw, Value},
     services::{sessions::Session, tools::ToolSchema},
 };
 
@@ -60,7 +61,7 @@ impl Prompt {
         let mut only_section = None;
         let mut shares = HashMap::new();
         for entry in &entries {
-            let run = entry.realm.as_ref().map(|realm| Rc::as_ptr(realm.owner()));
+            let run = entry.realm.as_ref().map(|realm| Rc::as_ptr(&realm.owner()));
             let share = shares.entry(run).or_insert(Share { time: self.patience() * 3 / 2, bytes: BYTES_OF_ONE_RUN });
             let text = match self.text_of(entry, &asker, deadline, share) {
                 Ok(text) => text,
@@ -69,7 +70,7 @@ impl Prompt {
                     continue;
                 }
             };
-            let author = entry.realm.as_ref().map(|realm| realm.owner().clone());
+            let author = entry.realm.as_ref().map(Owned::owner);
             let part = || Part { name: entry.name.clone(), text: text.clone().unwrap_or_default(), author };
             match entry.kind {
                 Kind::Section if complete.as_ref() == Some(&entry.name) => {
@@ -146,7 +147,7 @@ impl Share {
 
 impl Registered {
     fn leave_out(&self, why: &str) {
-        screen::leave_out(self.realm.as_ref().map(|realm| realm.owner()), self.kind, &self.name, why);
+        screen::leave_out(self.realm.as_ref().map(Owned::owner).as_ref(), self.kind, &self.name, why);
     }
 }
 

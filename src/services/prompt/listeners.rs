@@ -13,7 +13,7 @@ use serde::Deserialize;
 use super::{Asker, Assembly, Kind, Part, Prompt, screen};
 use crate::{
     base::tasks::{self, LocalFuture},
-    cordis::Listener,
+    cordis::{Listener, Owned},
     engine::{CallOptions, JsResult, Realm, Throw, Value},
     json::{self, Json, Raw},
     services::tools::{self, ToolSchema},
@@ -131,7 +131,7 @@ impl Step {
     fn read(&self, draft: &Value) -> JsResult<Assembly> {
         let draft: Draft = Raw::from(&draft.to_json("the assembly")?).parse().map_err(Throw::type_error)?;
         let config = &self.waterfall.prompt.cordis.config;
-        let author = Realm::current().owner().clone();
+        let author = Realm::current().owner();
         let inner = self.inner.borrow();
         let before = inner.as_ref().unwrap_or(&self.given);
         let parts = |drafts: Vec<DraftPart>, known: &[Part]| {

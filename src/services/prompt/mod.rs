@@ -16,7 +16,7 @@ use indexmap::IndexMap;
 use super::tools::Tools;
 use crate::{
     base::{quota::Quota, text},
-    cordis::{Cordis, Fiber, HostService, Run},
+    cordis::{Cordis, Fiber, HostService, Queue, Run},
     engine::{JsResult, Realm, Throw, Value},
 };
 
@@ -24,7 +24,9 @@ const DECLARATION: &str = include_str!("prompt.d.ts");
 
 /// The client's own section, which no plugin may take.
 const PERSONA: &str = "deployment:persona";
+/// A listener may itself call `assemble`, and would wait for ever for a turn. So one call too many is refused instead.
 const MAX_ASSEMBLIES: usize = 16;
+const ASSEMBLIES: Queue = Queue { what: "calls of assemble", width: MAX_ASSEMBLIES };
 
 /// Each kind has names of its own.
 type Key = (Kind, Rc<str>);
@@ -33,8 +35,6 @@ pub struct Prompt {
     cordis: &'static Cordis,
     tools: &'static Tools,
     entries: RefCell<IndexMap<Key, Rc<Registered>>>,
-    /// Those that plugins have asked for, and that are in progress.
-    assemblies: Quota,
     is_in_provider: Cell<bool>,
 }
 
@@ -75,6 +75,8 @@ impl HostService for Prompt {
     }
 
     fn object(&'static self, fiber: &Rc<Fiber>) -> JsResult<Value> {
+        let fiber = fiber.clone();
+        let assemblies = Quota::new(MAX_ASSEMBLIES);
         let [sections, contexts, variables] = [(); 3].map(|()| fiber.clone());
         Ok(Value::object()
             .method("section", move |args| self.register(&sections, Registered::read(Kind::Section, &args[0])?))
@@ -94,19 +96,13 @@ impl HostService for Prompt {
                     },
                 )
             })
-            .async_method("assemble", |args| self.assemble_for_plugin(&args[0])))
+            .async_method("assemble", move |args| self.assemble_for_plugin(&fiber, &assemblies, &args[0])))
     }
 }
 
 impl Prompt {
     pub fn new(cordis: &'static Cordis, tools: &'static Tools) -> Self {
-        Self {
-            cordis,
-            tools,
-            entries: RefCell::default(),
-            assemblies: Quota::new(MAX_ASSEMBLIES),
-            is_in_provider: false.into(),
-        }
+        Self { cordis, tools, entries: RefCell::default(), is_in_provider: false.into() }
     }
 
     /// Adds one of the host's own sections.
@@ -122,20 +118,23 @@ impl Prompt {
         self.entries.borrow_mut().insert((Kind::Section, name.into()), entry.into());
     }
 
-    fn assemble_for_plugin(&'static self, asker: &Value) -> JsResult<Value> {
-        let place = self.assemblies.take(1).filter(|_| !self.is_in_provider.get()).ok_or_else(|| {
-            Throw::range_error(format!(
-                "assemble cannot be called for a part of the prompt, or more than {MAX_ASSEMBLIES} times at once"
-            ))
+    fn assemble_for_plugin(&'static self, fiber: &Rc<Fiber>, room: &Quota, asker: &Value) -> JsResult<Value> {
+        if self.is_in_provider.get() {
+            return Err(Throw::range_error("assemble cannot be called for a part of the prompt"));
+        }
+        let place = room.take(1).ok_or_else(|| {
+            Throw::range_error(format!("a plugin may have {MAX_ASSEMBLIES} calls of assemble at once"))
         })?;
+        let ticket = fiber.join(&ASSEMBLIES)?;
         let asker = Asker::Given(asker.clone().defined().unwrap_or_else(Value::object));
         let assembling = async move {
             let _place = place;
+            let _turn = ticket.turn().await?;
             // Outside the caller's turn, or a loop of these would get a fresh budget for every provider.
             futures_lite::future::yield_now().await;
-            self.assemble(asker, Instant::now() + self.cordis.config.call_timeout).await
+            JsResult::Ok(self.assemble(asker, Instant::now() + self.cordis.config.call_timeout).await)
         };
-        Value::promise(assembling, |assembly| Ok(Value::from_serde(&assembly)))
+        Value::promise(assembling, |assembly| Ok(Value::from_serde(&assembly?)))
     }
 
     fn register(&'static self, fiber: &Rc<Fiber>, entry: Registered) -> JsResult<Value> {

@@ -3,7 +3,7 @@
 use std::{collections::HashSet, rc::Rc};
 
 use super::{Assembly, Kind, Part};
-use crate::{engine::Owner, firewall::Rules, json, os::stderr};
+use crate::{cordis::Owner, firewall::Rules, json, os::stderr};
 
 /// The app's limit.
 const MAX_TEXT_BYTES: usize = 128 << 10;

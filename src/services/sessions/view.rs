@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::Session;
 use crate::{
+    cordis::Owned,
     engine::{JsResult, Realm, Value},
     json::{Json, Raw},
 };
@@ -84,7 +85,7 @@ impl Session {
         let events = Value::array(events).frozen();
         Realm::check_running()?;
         // The cache is the host's idea, so it must not be what keeps a plugin over its limit.
-        let owner = Realm::current().owner().clone();
+        let owner = Realm::current().owner();
         let is_roomy = owner.memory_bytes() < owner.memory_left();
         cache.define("latest", if is_roomy { events.clone() } else { Value::array([]).frozen() });
         Ok(events)

@@ -10,7 +10,7 @@ use std::{
 
 use crate::{
     base::config::HOST_FOLDER,
-    os::{files, workspace},
+    os::{files, process, workspace},
 };
 
 pub const MAX_BYTES: usize = 4 << 20;
@@ -99,8 +99,5 @@ impl Drop for Lock<'_> {
 /// This process writes once at a time, so a lock with its own id was left by an earlier one that had the same id.
 fn is_stale(holder: &str) -> bool {
     let pid = holder.trim().parse::<libc::pid_t>().ok().filter(|&pid| pid > 0 && pid as u32 != std::process::id());
-    // SAFETY: signal 0 only asks whether the process exists.
-    pid.is_none_or(
-        |pid| unsafe { libc::kill(pid, 0) } != 0 && io::Error::last_os_error().raw_os_error() == Some(libc::ESRCH),
-    )
+    !pid.is_some_and(process::exists)
 }

@@ -4,7 +4,7 @@ use std::{cell::RefCell, rc::Rc};
 
 use super::{View, change::merge, form::Form, json_schema, view::Applies};
 use crate::{
-    cordis::{Cordis, Fiber},
+    cordis::{Cordis, Fiber, Owned},
     engine::{self, CallOptions, Fault, Glue, JsResult, Realm, Throw, Value},
     json::{self, Json, Members},
     schema::Schema,
@@ -155,7 +155,7 @@ impl Namespace {
         let previous = self.state.replace(state).resolved;
         self.cordis.bump_revision();
         engine::in_one_turn(|| {
-            self.realm.without_limits(|| self.latest.define("value", next.value.clone()));
+            self.realm.observe("taking in its settings", || Ok(self.latest.clone().with("value", next.value.clone())));
             let events = &self.cordis.events;
             let name = || Value::from(&*self.name);
             events.emit("settings/document-updated", || Ok(vec![name(), (revision as f64).into()]));

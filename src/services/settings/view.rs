@@ -11,6 +11,7 @@ use super::{
     form::Form,
 };
 use crate::{
+    cordis::Owned,
     firewall::{self, Rules},
     json::{self, Json},
 };

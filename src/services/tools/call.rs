@@ -9,6 +9,7 @@ use std::{
 use super::{Body, Tool, ToolResult, Tools, definition::Hook, result::blocks};
 use crate::{
     base::tasks::Latch,
+    cordis::Owned,
     engine::{AbortSource, Ambient, CallOptions, Cause, Fault, JsResult, Realm, Throw, Value},
     json::{self, Json, Raw},
     services::sessions::Session,

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::property_map;
 use crate::{
     base::{config::Config, text},
-    cordis::app,
+    cordis::{Owned, app},
     engine::{Charge, JsResult, Realm, Throw, Value},
     json::Json,
     schema::Schema,

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     base::tasks::{self, LocalFuture},
-    cordis::Listener,
+    cordis::{Listener, Owned},
     engine::{Fault, Throw, Value},
     firewall,
     json::{self, Json},

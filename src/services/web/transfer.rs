@@ -7,13 +7,12 @@ use std::{
 };
 
 use hyper::{Method, StatusCode, header};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use url::Url;
 
 use super::http::{Client, Request, Response};
 use crate::{
     base::{tasks, text},
-    cordis::Fiber,
+    cordis::{Fiber, Queue, Ticket, Turn},
     engine::{self, Charge, HostError, JsResult, Value, Watch},
 };
 
@@ -22,7 +21,7 @@ const MAX_URL_CHARACTERS: usize = 2048;
 const MAX_REDIRECTS: usize = 5;
 const TIMEOUT: Duration = Duration::from_secs(30);
 /// A plugin's further requests wait their turn, within their own 30 s.
-const MAX_CONNECTIONS: usize = 16;
+const CONNECTIONS: Queue = Queue { what: "HTTP requests", width: 16 };
 
 pub struct Failure {
     pub code: &'static str,
@@ -41,7 +40,6 @@ pub enum Redirects {
 pub struct Agent {
     pub client: &'static Client,
     pub fiber: Rc<Fiber>,
-    connections: std::sync::Arc<Semaphore>,
 }
 
 /// One request, from its first byte to the last of its body.
@@ -49,7 +47,8 @@ pub struct Transfer {
     agent: Rc<Agent>,
     watch: Watch,
     deadline: Instant,
-    permit: Option<OwnedSemaphorePermit>,
+    ticket: Ticket,
+    turn: Option<Turn>,
     charge: Charge,
     pub request: Request,
     pub redirected: bool,
@@ -57,11 +56,11 @@ pub struct Transfer {
 
 impl Agent {
     pub fn new(client: &'static Client, fiber: &Rc<Fiber>) -> Rc<Self> {
-        Rc::new(Self { client, fiber: fiber.clone(), connections: Semaphore::new(MAX_CONNECTIONS).into() })
+        Rc::new(Self { client, fiber: fiber.clone() })
     }
 
     pub fn begin(self: &Rc<Self>, request: Request, signal: &Value) -> JsResult<Transfer> {
-        self.fiber.check_in_use()?;
+        let ticket = self.fiber.join(&CONNECTIONS)?;
         let headers: usize = request.headers.iter().map(|(name, value)| name.as_str().len() + value.len()).sum();
         let watch = engine::aborted(signal)?;
         let charge = self.fiber.owner.charge(MAX_URL_CHARACTERS + headers + request.body.len())?;
@@ -69,7 +68,8 @@ impl Agent {
             agent: self.clone(),
             watch,
             deadline: Instant::now() + TIMEOUT,
-            permit: None,
+            ticket,
+            turn: None,
             charge,
             request,
             redirected: false,
@@ -80,7 +80,8 @@ impl Agent {
 impl Transfer {
     /// The response after any redirects, without its body.
     pub async fn send(&mut self, redirects: Redirects) -> Result<Response, Failure> {
-        self.permit = self.limited(self.agent.connections.clone().acquire_owned()).await?.ok();
+        let turn = self.limited(self.ticket.turn()).await?;
+        self.turn = Some(turn.map_err(|cancelled| self.failure("INACTIVE_EFFECT", &cancelled.message))?);
         for _ in 0..=MAX_REDIRECTS {
             let response =
                 self.limited(self.agent.client.send(&self.request)).await?.map_err(|error| self.broken(&*error))?;
