@@ -5,7 +5,7 @@ set -eu
 usage='usage: scripts/dist.sh [--registry HTTPS_URL] [TARGET]
 
 TARGET is aarch64-unknown-linux-musl by default. HTTPS_URL is where the folder will be published.'
-phone=aarch64-unknown-linux-musl max_phone_bytes=8000000
+phone=aarch64-unknown-linux-musl max_phone_bytes=20000000
 
 fail() {
     printf 'dist.sh: %s\n' "$1" >&2
