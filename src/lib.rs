@@ -1,7 +1,10 @@
 //! `cordis-host` runs an AI agent's JavaScript plugins in QuickJS. `docs/architecture.md` is the map of this code.
 
+#![deny(unsafe_code)]
+
 mod api;
 mod base;
+mod builtins;
 mod cordis;
 mod engine;
 mod firewall;
@@ -17,6 +20,5 @@ use std::process::ExitCode;
 
 /// The whole program: reads the command line and does what it says.
 pub fn main() -> ExitCode {
-    // A stack of known size, without a second thread to leave idle.
-    stacker::grow(engine::THREAD_STACK_BYTES, frontends::cli::main)
+    engine::with_stack(frontends::cli::main)
 }

@@ -12,6 +12,8 @@ pub struct Config {
     pub call_timeout: Duration,
     /// Bytes for each run.
     pub plugin_memory: usize,
+    /// Bytes for all runs together.
+    pub total_memory: usize,
     pub grants: Vec<Grant>,
     /// The folder of standing plugins.
     pub plugins: Option<PathBuf>,

@@ -26,14 +26,17 @@ const FIRST_ROUND: (usize, Duration) = (8, Duration::from_secs(1));
 const FURTHER_ROUND: (usize, Duration) = (1, Duration::from_millis(10));
 
 /// iSH ends a process that sits in epoll for 60 s without another system call.
-const HEARTBEAT: Duration = Duration::from_secs(15);
+const LONGEST_WAIT: Duration = Duration::from_secs(15);
+/// It does the same when the app resumes after a minute, if the wait was one of a second or more.
+const LONGEST_WAIT_IN_ISH: Duration = Duration::from_millis(900);
 
 /// Blocking jobs beyond this many wait their turn, on the event loop.
 static THREADS: Semaphore = Semaphore::const_new(16);
 
 thread_local! {
     static EXECUTOR: &'static LocalExecutor<'static> = Box::leak(Box::default());
-static LEFT_BUSY: Cell<bool> = const { Cell::new(false) };
+static BEFORE_WAIT: Cell<fn()> = const { Cell::new(|| {}) };
+    static LEFT_BUSY: Cell<bool> = const { Cell::new(false) };
 }
 
 fn executor() -> &'static LocalExecutor<'static> {
@@ -43,9 +46,11 @@ fn executor() -> &'static LocalExecutor<'static> {
 /// Runs `main`, and every task that is spawned meanwhile, until `main` ends.
 pub fn block_on<T>(main: impl Future<Output = T>) -> io::Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    spawn(async {
+    // The timer rounds up to a millisecond.
+    let heartbeat = if is_ish() { LONGEST_WAIT_IN_ISH } else { LONGEST_WAIT } - Duration::from_millis(2);
+    spawn(async move {
         loop {
-            tokio::time::sleep(HEARTBEAT).await;
+            tokio::time::sleep(heartbeat).await;
             _ = std::os::unix::process::parent_id();
         }
     });
@@ -57,10 +62,25 @@ pub fn block_on<T>(main: impl Future<Output = T>) -> io::Result<T> {
             }
         }
     };
-    let outcome = runtime.block_on(tokio::task::coop::unconstrained(main.or(run_tasks)));
+    let mut everything = pin!(tokio::task::coop::unconstrained(main.or(run_tasks)));
+    let outcome = runtime.block_on(poll_fn(|context| {
+        let outcome = everything.as_mut().poll(context);
+        BEFORE_WAIT.get()();
+        outcome
+    }));
     // The tasks that remain refer to the runtime, and the process is about to end.
     std::mem::forget(runtime);
     Ok(outcome)
+}
+
+/// The emulator names itself in the kernel's release.
+fn is_ish() -> bool {
+    rustix::system::uname().release().to_string_lossy().contains("-ish")
+}
+
+/// Has the loop call `hook` whenever it is about to look for input and timers.
+pub fn before_each_wait(hook: fn()) {
+    BEFORE_WAIT.set(hook);
 }
 
 pub fn spawn(task: impl Future<Output = ()> + 'static) {

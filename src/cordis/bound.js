@@ -1,5 +1,10 @@
 // A plugin's service as a consumer sees it: the provider's own object, except that its methods stay bound to it.
 
+import {
+  Proxy, ReflectApply, ReflectConstruct, ReflectDefineProperty, ReflectDeleteProperty, ReflectGetOwnPropertyDescriptor,
+  ReflectGetPrototypeOf, ReflectOwnKeys, ReflectSet, WeakMap,
+} from 'host:intrinsics'
+
 /** @type {WeakMap<object, object>} */
 const views = new WeakMap()
 
@@ -13,8 +18,8 @@ function view(service) {
     if (typeof member !== 'function') return member
     if (!methods.has(member)) {
       methods.set(member, new Proxy(member, {
-        apply: (target, _, args) => Reflect.apply(target, service, args),
-        construct: (target, args, subclass) => Reflect.construct(target, args, subclass === methods.get(member) ? target : subclass),
+        apply: (target, _, args) => ReflectApply(target, service, args),
+        construct: (target, args, subclass) => ReflectConstruct(target, args, subclass === methods.get(member) ? target : subclass),
       }))
     }
     return methods.get(member)
@@ -24,18 +29,18 @@ function view(service) {
   /** @type {object} */
   const proxy = new Proxy(typeof service === 'function' ? function () {}.bind(null) : {}, {
     get: (_, key) => key === 'constructor' ? service.constructor : bound(service[key]),
-    set: (_, key, value) => Reflect.set(service, key, value),
+    set: (_, key, value) => ReflectSet(service, key, value),
     has: (_, key) => key in service,
-    deleteProperty: (_, key) => Reflect.deleteProperty(service, key),
-    defineProperty: (_, key, property) => Reflect.defineProperty(service, key, property),
-    ownKeys: () => Reflect.ownKeys(service),
+    deleteProperty: (_, key) => ReflectDeleteProperty(service, key),
+    defineProperty: (_, key, property) => ReflectDefineProperty(service, key, property),
+    ownKeys: () => ReflectOwnKeys(service),
     getOwnPropertyDescriptor(_, key) {
-      const property = Reflect.getOwnPropertyDescriptor(service, key)
+      const property = ReflectGetOwnPropertyDescriptor(service, key)
       return property && { ...property, configurable: true }
     },
-    getPrototypeOf: () => Reflect.getPrototypeOf(service),
-    apply: (_, __, args) => Reflect.apply(service, undefined, args),
-    construct: (_, args, subclass) => Reflect.construct(service, args, subclass === proxy ? service : subclass),
+    getPrototypeOf: () => ReflectGetPrototypeOf(service),
+    apply: (_, __, args) => ReflectApply(service, undefined, args),
+    construct: (_, args, subclass) => ReflectConstruct(service, args, subclass === proxy ? service : subclass),
   })
   return proxy
 }

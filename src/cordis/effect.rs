@@ -158,7 +158,8 @@ impl Disposers {
         tasks::start_shared(async move {
             let own_time = || Instant::now() + this.fiber.cordis.dispose_timeout.get();
             let deadline = this.fiber.closing.get().copied().unwrap_or_else(own_time);
-            for disposer in this.list.take().into_iter().rev().take_while(|_| Instant::now() < deadline + OVERTIME) {
+            let is_of_use = |_: &Value| !this.realm.is_lost() && Instant::now() < deadline + OVERTIME;
+            for disposer in this.list.take().into_iter().rev().take_while(is_of_use) {
                 if let Err(fault) =
                     this.realm.settle(&CallOptions::until(deadline), || disposer.apply(&[]), |_| Ok(())).await
                 {

@@ -16,7 +16,7 @@ struct Facade {
     inject: Rc<Inject>,
 }
 
-pub(super) fn context(fiber: &Rc<Fiber>, inject: Rc<Inject>) -> Value {
+pub(super) fn context(fiber: &Rc<Fiber>, inject: Rc<Inject>) -> JsResult<Value> {
     let facade = Rc::new(Facade { fiber: fiber.clone(), inject });
     let reader = facade.clone();
     let get = Value::function_holding("get", vec![Value::object()], move |args| match args[1].as_string() {
@@ -31,7 +31,7 @@ pub(super) fn context(fiber: &Rc<Fiber>, inject: Rc<Inject>) -> Value {
         .method("has", move |args| Ok(args[1].as_string().is_some_and(|name| facade.has(&name))))
         .with("set", read_only.clone())
         .with("defineProperty", read_only);
-    Value::proxy(&traps)
+    Value::proxy(&Value::object(), &traps)
 }
 
 impl Facade {

@@ -28,7 +28,10 @@ pub use queue::{Queue, Ticket, Turn};
 pub use run::Run;
 pub use services::{HostService, Provided, ServiceTable};
 
-use crate::base::{config::Config, quota::Quota};
+use crate::{
+    base::{config::Config, quota::Quota},
+    engine, firewall,
+};
 
 const DISPOSE_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -46,6 +49,7 @@ pub struct Cordis {
 
 impl Cordis {
     pub fn new(config: Config) -> &'static Self {
+        engine::censor_faults(firewall::redact);
         let services = ServiceTable::default();
         let events = Events::default();
         let dispose_timeout = config.call_timeout.min(DISPOSE_TIMEOUT).into();

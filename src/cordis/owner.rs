@@ -1,9 +1,18 @@
-//! Whose a realm is.
+//! Whose a realm is: one run of a plugin, with its log and its account.
 
-use std::rc::Rc;
+use std::{cell::RefCell, collections::HashMap, rc::Rc, time::Duration};
 
-pub use crate::engine::Owner;
-use crate::engine::Realm;
+use super::journal::Journal;
+use crate::engine::{Account, Charge, Fault, JsResult, Realm, Tenant};
+
+/// It holds no JavaScript value, so anything may keep it.
+pub struct Owner {
+    pub run_id: Rc<str>,
+    pub journal: Rc<Journal>,
+    pub account: Rc<Account>,
+    /// The text of each of its files as the engine has it, by the name that stacks give it.
+    sources: RefCell<HashMap<String, Rc<str>>>,
+}
 
 pub trait Owned {
     fn owner(&self) -> Rc<Owner>;
@@ -11,6 +20,65 @@ pub trait Owned {
 
 impl Owned for Realm {
     fn owner(&self) -> Rc<Owner> {
-        self.tenant().clone()
+        self.tenant().downcast().expect("every realm that the host can name is a run's")
+    }
+}
+
+impl Owner {
+    pub fn new(run_id: Rc<str>, journal: Rc<Journal>, account: Rc<Account>) -> Rc<Self> {
+        Rc::new(Self { run_id, journal, account, sources: RefCell::default() })
+    }
+
+    pub fn log(&self, level: &'static str, text: &str) {
+        self.journal.record(&self.run_id, level, text, false);
+    }
+
+    /// Logs that `what` failed.
+    pub fn report(&self, what: &str, why: impl std::fmt::Display) {
+        self.journal.errors.update(|count| count + 1);
+        self.journal.record(&self.run_id, "error", &format!("{what}: {why}"), true);
+    }
+
+    /// Counts a call of a handler, service, tool or command, and logs its fault.
+    pub fn count_call(&self, kind: &str, name: &str, fault: Option<&Fault>) {
+        self.journal.calls.update(|count| count + 1);
+        if !fault.is_some_and(Fault::is_limit) {
+            self.account.forgive_timeouts();
+        }
+        if let Some(fault) = fault {
+            self.report(&format!("{kind} {name} failed"), fault);
+        }
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        self.account.bytes()
+    }
+
+    pub fn memory_left(&self) -> usize {
+        self.account.bytes_left()
+    }
+
+    /// Counts `bytes` that the host holds for this run.
+    pub fn charge(&self, bytes: usize) -> JsResult<Charge> {
+        self.account.charge(bytes)
+    }
+
+    /// Keeps a file's text, so that an error can name what it is about.
+    pub fn note_source(&self, file: &str, text: Rc<str>) {
+        self.sources.borrow_mut().insert(file.into(), text);
+    }
+}
+
+impl Tenant for Owner {
+    fn report(&self, what: &str, fault: &Fault) {
+        Owner::report(self, what, fault);
+    }
+
+    fn note_time(&self, cpu: Duration) {
+        self.journal.cpu.update(|total| total + cpu);
+    }
+
+    fn source_line(&self, file: &str, line: usize) -> Option<String> {
+        self.sources.borrow().get(file)?.lines().nth(line.checked_sub(1)?).map(String::from)
     }
 }

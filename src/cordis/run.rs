@@ -14,7 +14,7 @@ use crate::{
         text,
     },
     cordis::Owner,
-    engine::{Ambient, Args, CallOptions, Fault, JsResult, Realm, Throw, Value},
+    engine::{self, Ambient, Args, CallOptions, Cause, Fault, JsResult, Realm, Throw, Value},
 };
 
 const MAX_INJECTED: usize = 256;
@@ -50,7 +50,7 @@ impl Run {
     pub fn new(cordis: &'static Cordis, owner: Rc<Owner>) -> Result<Rc<Self>, Fault> {
         let run = Rc::new(Self {
             cordis,
-            realm: Realm::new(owner.clone())?,
+            realm: Realm::new(owner.account.clone(), owner.clone())?,
             handlers: Rc::default(),
             lifetime: Fiber::new(cordis, owner, Quota::new(listing::RUN_BYTES), Rc::default()),
             plugin: OnceCell::new(),
@@ -63,6 +63,7 @@ impl Run {
             let lifetime = run.lifetime.clone();
             let harness = Value::object().method("handle", move |args| handlers.add(&lifetime, args));
             Realm::globals().define_hidden("harness", harness);
+            Realm::lazy_global("require", || Ok(Value::function("require", refuse_require)));
             Realm::lazy_global("fetch", || Ok(Value::function("fetch", refuse_fetch)));
             cordis.services.mounted().into_iter().try_for_each(|service| service.install(&run))
         })?;
@@ -76,6 +77,7 @@ impl Run {
     /// Runs the source, which must return a plugin.
     pub async fn evaluate(self: &Rc<Self>, source: &str, deadline: Instant) -> Result<(), Fault> {
         let file = format!("{}.js", self.owner().journal.plugin_id);
+        self.owner().note_source(&file, engine::wrapped(source).into());
         let plugin =
             self.realm.settle(&CallOptions::until(deadline), || Realm::evaluate(source, &file), Plugin::read).await?;
         plugin.inject.required.iter().for_each(|name| self.cordis.services.add_consumer(name, self));
@@ -102,6 +104,10 @@ impl Run {
         self.lifetime.unload().wait().await;
         self.handlers.clear();
         self.required().for_each(|name| self.cordis.services.remove_consumer(name, self));
+        // Whatever else has stopped it, other runs may go on using what they have taken from it.
+        if self.owner().account.verdict.get().is_some_and(|verdict| verdict.fault.cause == Cause::OutOfMemory) {
+            self.realm.discard_soon();
+        }
     }
 
     /// Resolves when the run begins its last step.
@@ -176,6 +182,13 @@ impl Run {
     }
 }
 
+fn refuse_require(_: &Args) -> JsResult<()> {
+    Err(Throw::error(
+        "require is not available: a plugin has no modules. Use the host's services through inject; \
+         cordis_inspect_query (Service, listService) lists those that exist",
+    ))
+}
+
 /// Stands in until the `web` service replaces it.
 fn refuse_fetch(_: &Args) -> JsResult<()> {
     Err(Throw::error("fetch needs the web service, which only the host's operator can grant, with --allow web"))
@@ -208,7 +221,7 @@ impl Plugin {
         tasks::start_shared(async move {
             let disposers = Disposers::new(fiber.clone(), realm.clone());
             let outcome = disposers
-                .set_up(&options, || apply.call(&this, &[facade::context(&fiber, inject), Value::UNDEFINED]))
+                .set_up(&options, || apply.call(&this, &[facade::context(&fiber, inject)?, Value::UNDEFINED]))
                 .await;
             if !disposers.is_empty() {
                 fiber.add_async(Box::new(move || Some(disposers.dispose())));

@@ -55,6 +55,7 @@ pub struct Provided {
     pub value: Value,
     pub realm: Realm,
     fiber: Rc<Fiber>,
+    last_seen_methods: RefCell<Vec<String>>,
 }
 
 impl Provided {
@@ -64,7 +65,13 @@ impl Provided {
         if self.value.is_function() && !methods.iter().any(|(name, _)| name == "call") {
             methods.push(("call".into(), self.value.clone()));
         }
+        self.last_seen_methods.replace(methods.iter().map(|(name, _)| name.clone()).collect());
         Ok(methods)
+    }
+
+    /// Their names when [`methods`](Self::methods) was last asked. This runs no plugin code.
+    pub fn last_seen_methods(&self) -> Vec<String> {
+        self.last_seen_methods.borrow().clone()
     }
 }
 
@@ -128,16 +135,19 @@ impl ServiceTable {
             return Err(refuse("its name must have 1 to 128 characters"));
         }
         fiber.cordis.config.rules().check_text(&name).map_err(|why| refuse(&why))?;
-        if self.host_service(&name).is_some() || self.provided.borrow().contains_key(&name) {
-            return Err(refuse("that name is taken"));
-        }
 
         let service = Rc::new(Provided {
             name: name.clone(),
             value: args[1].clone(),
             realm: Realm::current(),
             fiber: fiber.clone(),
+            last_seen_methods: RefCell::default(),
         });
+        // So that they are known if the run is abandoned before any client asks. A proxy may well throw here.
+        _ = service.methods();
+        if self.host_service(&name).is_some() || self.provided.borrow().contains_key(&name) {
+            return Err(refuse("that name is taken"));
+        }
         self.provided.borrow_mut().insert(name.clone(), service.clone());
         fiber.provided.borrow_mut().push(service.clone());
         if fiber.active.get() {

@@ -1,11 +1,16 @@
-//! Exceptions on their way through Rust, and what is left of one when it leaves the sandbox.
+//! Exceptions on their way through Rust, and what is left of one when it leaves the engine.
 
-use std::fmt;
+use std::{borrow::Cow, fmt, sync::OnceLock};
 
 use rquickjs_sys as q;
 
-use super::{Value, engine::cx, source::GLUE_FILE};
-use crate::{base::text, firewall, json::Json};
+use super::{Value, atom::Atom, callee, limits, module::HOST_FILES, runtime};
+use crate::{base::text, json::Json};
+
+/// Blanks what no fault may repeat.
+pub type Censor = fn(&str) -> Cow<str>;
+
+static CENSOR: OnceLock<Censor> = OnceLock::new();
 
 const MAX_MESSAGE_CHARACTERS: usize = 100_000;
 const MAX_STACK_CHARACTERS: usize = 2000;
@@ -28,13 +33,13 @@ pub struct HostError {
     cause: Cause,
 }
 
-/// Why plugin code gave no result.
+/// Why a script gave no result.
 #[derive(Clone, Debug)]
 pub struct Fault {
     pub cause: Cause,
-    /// The thrown value's `message`, or else its string form. Like `stack`, it holds no credential.
+    /// The thrown value's `message`, or else its string form. Like `stack`, it has been censored.
     pub message: String,
-    /// `Name: message`, then the frames in plugins' own sources.
+    /// `Name: message`, then the frames outside the host's own files.
     pub stack: Option<String>,
 }
 
@@ -63,14 +68,17 @@ impl HostError {
 
     fn to_value(&self) -> Value {
         // SAFETY: the context is live, and the formats take no arguments.
-        let error = Value::made(unsafe {
-            match self.name {
-                "TypeError" => q::JS_NewTypeError(cx(), c"".as_ptr()),
-                "RangeError" => q::JS_NewRangeError(cx(), c"".as_ptr()),
-                _ => q::JS_NewError(cx()),
-            }
-        });
-        if !matches!(self.name, "Error" | "TypeError" | "RangeError") {
+        let error = match self.name {
+            "TypeError" => Value::run(|context| unsafe { q::JS_NewTypeError(context, c"".as_ptr()) }),
+            "RangeError" => Value::run(|context| unsafe { q::JS_NewRangeError(context, c"".as_ptr()) }),
+            "SyntaxError" => Value::run(|context| unsafe { q::JS_NewSyntaxError(context, c"".as_ptr()) }),
+            _ => Value::run(|context| unsafe { q::JS_NewError(context) }),
+        };
+        let error = error.unwrap_or_default();
+        if matches!(self.cause, Cause::Timeout | Cause::OutOfMemory) {
+            error.define_as(&limit_key(), Value::carrying(std::rc::Rc::new(self.cause), Vec::new()), 0);
+        }
+        if !matches!(self.name, "Error" | "TypeError" | "RangeError" | "SyntaxError") {
             error.define_hidden("name", self.name);
         }
         error.define_hidden("message", self.message.as_str());
@@ -106,8 +114,21 @@ impl Throw {
     /// Takes the exception that the engine has just raised.
     pub(super) fn pending() -> Self {
         // SAFETY: the context is live.
-        let thrown = Value(unsafe { q::JS_GetException(cx()) });
+        let thrown = Value::make(|context| unsafe { q::JS_GetException(context) });
         Self::Value(if thrown.tag() == q::JS_TAG_UNINITIALIZED { Value::UNDEFINED } else { thrown })
+    }
+
+    /// Makes this the current runtime's exception. Halted code cannot catch it.
+    pub(super) fn raise(self) {
+        let thrown = self.into_value().into_raw();
+        let Some(context) = runtime::current().live_context() else { return };
+        // SAFETY: the context is live, and the engine takes over the value.
+        unsafe {
+            if limits::is_halted() {
+                q::JS_SetUncatchableError(context, thrown);
+            }
+            q::JS_Throw(context, thrown);
+        }
     }
 
     pub fn into_value(self) -> Value {
@@ -117,7 +138,7 @@ impl Throw {
         }
     }
 
-    /// Reads the thrown value, which can run plugin code.
+    /// Reads the thrown value, which can run scripts.
     pub fn into_fault(self) -> Fault {
         let thrown = match self {
             Self::Host(error) => return Fault::new(error.cause, &error.message),
@@ -128,28 +149,65 @@ impl Throw {
             true => thrown.inspect(),
             false => thrown.coerce_string().unwrap_or_else(|_| thrown.inspect()),
         });
-        Fault::new(Cause::Threw, &message).traced(&read("name").unwrap_or_else(|| "Error".into()), &thrown.frames())
+        let frames = thrown.frames();
+        let message = callee::name_in(message, &frames);
+        let name = read("name").unwrap_or_else(|| "Error".into());
+        Fault::new(thrown.limit_passed().unwrap_or(Cause::Threw), &message).traced(&name, &frames)
     }
 }
 
 impl Value {
-    /// The lines of an error's stack that point into a plugin's source.
+    /// The lines of an error's stack that point into a source other than the host's own.
     pub(super) fn frames(&self) -> String {
         let stack = self.get("stack").ok().and_then(|stack| stack.as_string()).unwrap_or_default();
-        let own = |line: &&str| line.starts_with("    at ") && line.contains(".js:") && !line.contains(GLUE_FILE);
-        stack.lines().filter(own).flat_map(|line| ["\n", line]).collect()
+        let is_own =
+            |line: &&str| line.starts_with("    at ") && callee::place_of(line).is_some() && !line.contains(HOST_FILES);
+        stack
+            .lines()
+            .filter(is_own)
+            .flat_map(|line| {
+                [
+                    "
+", line,
+                ]
+            })
+            .collect()
     }
+
+    /// Which limit this error tells of, if the host made it for one.
+    pub(super) fn limit_passed(&self) -> Option<Cause> {
+        if !self.test(q::JS_IsError) {
+            return self.link().and_then(|link| link.limit_passed);
+        }
+        let mark = self.own_value(&limit_key()).ok()??;
+        mark.own_data().map(|cause| *cause)
+    }
+}
+
+/// The key, invisible to scripts, under which an error keeps the limit that it tells of.
+fn limit_key() -> Atom {
+    super::membrane::private_key("limit")
+}
+
+/// Has every fault pass through `censor` before it is cut short, after which half of a secret could not be told.
+pub fn censor_faults(censor: Censor) {
+    CENSOR.get_or_init(|| censor);
+}
+
+fn censored(text: &str, limit: usize) -> String {
+    let text = CENSOR.get().map_or(Cow::Borrowed(text), |censor| censor(text));
+    text::cut(&text, limit).into()
 }
 
 impl Fault {
     pub fn new(cause: Cause, message: &str) -> Self {
-        Self { cause, message: text::cut(&firewall::redact(message), MAX_MESSAGE_CHARACTERS).into(), stack: None }
+        Self { cause, message: censored(message, MAX_MESSAGE_CHARACTERS), stack: None }
     }
 
     pub(super) fn traced(self, name: &str, frames: &str) -> Self {
         let stack = (!frames.is_empty()).then(|| {
             let stack = format!("{name}: {}{frames}", text::cut(&self.message, MAX_STACK_CHARACTERS / 2));
-            text::cut(&firewall::redact(&stack), MAX_STACK_CHARACTERS).into()
+            censored(&stack, MAX_STACK_CHARACTERS)
         });
         Self { stack, ..self }
     }

@@ -4,10 +4,10 @@ use std::iter;
 
 use rquickjs_sys as q;
 
-use super::{Realm, Value, engine::cx, object::Atom};
+use super::{Realm, Value, atom::Atom};
 use crate::json::{Cursor, Json, Kind, Raw};
 
-/// An array or object of this many bytes is built only if the plugin reads it.
+/// An array or object of this many bytes is built only if a script reads it.
 const LAZY_BYTES: usize = 512;
 
 /// Laziness goes this deep: a checkpoint's `request`, and that request's `messages` and `tools`.
@@ -48,8 +48,8 @@ fn lazily(raw: &Raw, levels: usize) -> Value {
     for (key, member) in raw.members() {
         if member.text().len() >= LAZY_BYTES && member.kind() != Kind::String {
             any_lazy = true;
-            // A plugin that keeps the object keeps the text, and pays for it.
-            let charge = Realm::current().tenant().charge(member.text().len());
+            // A realm that keeps the object keeps the text, and pays for it.
+            let charge = Realm::charge(member.text().len());
             let value = match charge {
                 Ok(charge) => Value::later(move || {
                     let _ = &charge;
@@ -77,11 +77,7 @@ impl Builder<'_> {
         let container = match self.cursor.kind() {
             Kind::String if self.cursor.is_ascii_string() => return self.cursor.string_in(&mut self.buffer).into(),
             // The engine's own decoder makes two slow passes over anything but ASCII.
-            Kind::String => {
-                let units = self.cursor.utf16_string_in(&mut self.units);
-                // SAFETY: the engine copies the slice.
-                return Value::made(unsafe { q::JS_NewStringUTF16(cx(), units.as_ptr(), units.len() as _) });
-            }
+            Kind::String => return Value::from_utf16(self.cursor.utf16_string_in(&mut self.units)),
             Kind::Number => return self.cursor.number().into(),
             Kind::Bool(value) => {
                 self.cursor.skip();

@@ -1,43 +1,28 @@
-//! The one way into plugin code. It names the activity, arms the limits, drains the job queue and gives a [`Fault`].
+//! The one way into a realm. It names the activity, arms the limits, drains the jobs and gives a [`Fault`].
 //!
 //! The gate is re-entrant. A nested entry pauses the outer budget, and only the outermost one drains jobs.
 
 use std::{
-    cell::{Cell, RefCell},
-    ffi::{c_int, c_void},
     rc::Rc,
     time::{Duration, Instant},
 };
 
-use rquickjs_sys as q;
-
 use super::{
     Activity, Ambient, CallOptions, Cause, Fault, JsResult, Realm, Throw, Value,
-    activity::{Trip, Waiter, Work},
-    clock,
-    engine::engine,
-    jobs,
+    fairness::WaitingRequest,
+    limits,
+    turn::{self, Visit, in_one_turn},
+    work::{Waiter, Work},
 };
 use crate::base::tasks;
 
-/// A run is stopped after this many timeouts in a row.
-const STRIKES: u32 = 5;
-
-#[derive(Default)]
-pub(super) struct State {
-    current: RefCell<Option<Activity>>,
-    /// The CPU time at which `current` took over.
-    since: Cell<Duration>,
-    turn: Cell<u64>,
-    in_turn: Cell<bool>,
-    /// Work that has passed a limit in this turn.
-    tripped: RefCell<Vec<Rc<Work>>>,
-}
+/// Work that makes more entries than this in one turn is flooding.
+const FLOOD: u32 = 256;
 
 impl Realm {
-    /// Runs `code` for a caller who takes its result. A limit fails the call, and the plugin keeps running.
+    /// Runs `code` for a caller who takes its result. A limit fails the call, and the realm goes on.
     pub fn call<T>(&self, options: &CallOptions, code: impl FnOnce() -> JsResult<T>) -> Result<T, Fault> {
-        self.open(&Activity::new(self.tenant(), options, Waiter::Return), code)
+        open(&Activity::new(self.runtime(), options, Waiter::Return), code)
     }
 
     /// Like [`call`](Self::call), but awaits what `start` gives, and has `finish` turn that into the result.
@@ -61,130 +46,139 @@ impl Realm {
             Done(T),
             Waiting(Value, F),
         }
-        let caller = Caller(Activity::new(self.tenant(), options, Waiter::Return));
+        let caller = Caller(Activity::new(self.runtime(), options, Waiter::Return));
         let work = &caller.0.work;
-        let step = self.open(&caller.0, || match start().and_then(Value::into_promise) {
+        let step = open(&caller.0, || match start().and_then(Value::into_promise) {
             Ok(Ok(promise)) => {
                 work.waiter.replace(Waiter::Promise(promise.clone()));
+                if promise.is_pending() {
+                    let waiting = work.clone();
+                    promise.when_settled(move || waiting.progress.notify_one());
+                }
                 Ok(Step::Waiting(promise, finish))
             }
             Ok(Err(value)) => finish(Ok(value)).map(Step::Done),
             Err(throw) => finish(Err(throw)).map(Step::Done),
         })?;
-        let (promise, finish) = match step {
-            Step::Done(result) => return Ok(result),
-            Step::Waiting(promise, finish) => (promise, finish),
-        };
-        let settlement = self.wait(work, &promise, options.deadline).await?;
-        self.call(options, || finish(settlement))
+        match step {
+            Step::Done(result) => Ok(result),
+            Step::Waiting(promise, finish) => {
+                let settlement = wait(work, &promise, options.deadline).await?;
+                self.call(options, || finish(settlement))
+            }
+        }
     }
 
-    /// Runs `code` for nobody. What it throws is logged as the failure of `what`, and a limit stops the plugin.
+    /// Runs `code` for nobody. What it throws is reported as the failure of `what`, and a limit stops the realm.
     pub fn observe(&self, what: &str, code: impl FnOnce() -> JsResult<Value>) {
-        let initiator = Activity::current().and_then(|activity| activity.ambient.initiator);
+        let initiator = turn::with_current(|activity| activity.ambient.initiator.clone()).flatten();
         let options = CallOptions { ambient: Ambient { initiator, applying: None }, deadline: None };
-        self.resume(&Activity::new(self.tenant(), &options, Waiter::Nobody), what, code);
-    }
-
-    /// Carries on with earlier work, as a timer does.
-    pub fn resume(&self, activity: &Activity, what: &str, code: impl FnOnce() -> JsResult<Value>) {
-        let fresh;
-        let activity = if activity.work.trip.get().is_none() {
-            activity
-        } else {
-            let options = CallOptions { ambient: activity.ambient.clone(), deadline: None };
-            fresh = Activity::new(&activity.work.owner, &options, Waiter::Nobody);
-            &fresh
-        };
-        activity.work.had_caller.set(activity.work.has_caller());
-        if !activity.work.is_dead()
-            && let Err(fault) = self.enter(activity, code)
-            && activity.work.trip.get().is_none()
-        {
-            self.tenant().report(&format!("{what} failed"), fault);
-        }
-    }
-
-    async fn wait(
-        &self,
-        work: &Rc<Work>,
-        promise: &Value,
-        deadline: Option<Instant>,
-    ) -> Result<JsResult<Value>, Fault> {
-        let outcome = || match work.trip.get().filter(|trip| trip.fails_call) {
-            Some(trip) => Some(Err(work.fault(trip))),
-            None => promise.settlement().map(Ok),
-        };
-        if let Some(outcome) = outcome() {
-            return outcome;
-        }
-        let waiting = work.clone();
-        self.without_limits(|| promise.when_settled(move || waiting.progress.notify_one()));
-        match deadline {
-            Some(deadline) => _ = tasks::before(deadline, work.progress.notified()).await,
-            None => work.progress.notified().await,
-        }
-        outcome().unwrap_or_else(|| {
-            let id = &self.tenant().journal.plugin_id;
-            Err(Fault::new(Cause::Timeout, &format!("plugin {id} returned a promise that did not settle in time")))
-        })
-    }
-
-    fn enter<T>(&self, activity: &Activity, code: impl FnOnce() -> JsResult<T>) -> Result<T, Fault> {
-        let state = &engine().gate;
-        let work = &activity.work;
-        in_one_turn(|| {
-            let _realm = engine().within(self.context());
-            let slice = state.slice(activity);
-            let outcome = code().map_err(|throw| {
-                state.check_limits();
-                state.describe(throw)
-            });
-            state.check_limits();
-            let outcome = work.trip.get().map_or(outcome, |trip| Err(work.fault(trip)));
-            drop(slice);
-            if let Some(outer) = state.current.borrow().as_ref().filter(|outer| !Rc::ptr_eq(&outer.work, work)) {
-                outer.work.note_nested(work, state.turn.get());
-            }
-            outcome
-        })
-    }
-
-    /// The first entry of a call. Once it has returned, the caller waits for a promise or for nothing, so the jobs that
-    /// follow are judged accordingly.
-    fn open<T>(&self, activity: &Activity, code: impl FnOnce() -> JsResult<T>) -> Result<T, Fault> {
-        in_one_turn(|| {
-            let outcome = self.enter(activity, code);
-            if matches!(*activity.work.waiter.borrow(), Waiter::Return) {
-                activity.work.waiter.replace(Waiter::Nobody);
-            }
-            outcome
-        })
-    }
-
-    /// For the host's own bookkeeping, which runs no plugin code and must not fail.
-    pub fn without_limits<T>(&self, bookkeeping: impl FnOnce() -> T) -> T {
-        let _realm = engine().within(self.context());
-        let payer = engine().heap.set_payer(None);
-        let outcome = bookkeeping();
-        engine().heap.set_payer(payer);
-        outcome
+        Activity::new(self.runtime(), &options, Waiter::Nobody).resume(what, code);
     }
 }
 
 impl Activity {
-    /// What is running now, if plugin code is.
-    pub fn current() -> Option<Self> {
-        super::engine::started()?.gate.current.borrow().clone()
+    /// Carries on with this work, as a timer does. What `code` throws is reported as the failure of `what`.
+    pub(super) fn resume(&self, what: &str, code: impl FnOnce() -> JsResult<Value>) {
+        let work = &self.work;
+        if work.overrun.get().is_some() {
+            let options = CallOptions { ambient: self.ambient.clone(), deadline: None };
+            return Self::new(&work.runtime, &options, Waiter::Nobody).resume(what, code);
+        }
+        work.had_caller.set(work.has_caller());
+        if !work.is_dead()
+            && let Err(fault) = enter(self, code)
+            && work.fault().is_none()
+        {
+            work.runtime.tenant.report(&format!("{what} failed"), &fault);
+        }
     }
+}
 
-    /// Runs `code`, and whatever it sets off, with another initiator.
-    pub fn with_initiator<T>(initiator: Option<Rc<str>>, code: impl FnOnce() -> T) -> T {
-        let Some(mut activity) = Self::current() else { return code() };
-        activity.ambient.initiator = initiator;
-        let _slice = engine().gate.slice(&activity);
-        code()
+/// The first entry of a call. Once it has returned, the caller waits for a promise or for nothing, and the jobs that
+/// follow are judged accordingly.
+pub(super) fn open<T>(activity: &Activity, code: impl FnOnce() -> JsResult<T>) -> Result<T, Fault> {
+    in_one_turn(|| {
+        let outcome = enter(activity, code);
+        let mut waiter = activity.work.waiter.borrow_mut();
+        if let Waiter::Return = *waiter {
+            *waiter = Waiter::Nobody;
+        }
+        outcome
+    })
+}
+
+pub(super) fn enter<T>(activity: &Activity, code: impl FnOnce() -> JsResult<T>) -> Result<T, Fault> {
+    let work = &activity.work;
+    if let Some(fault) = work.fault() {
+        return Err(fault);
     }
+    in_one_turn(|| {
+        let visit = Visit::begin(activity);
+        let outcome = code().map_err(describe);
+        limits::check();
+        drop(visit);
+        if let Some(outer) = Activity::current() {
+            bill_flood(&outer, work);
+            limits::check_at(turn::last_switch());
+        }
+        work.fault().map_or(outcome, Err)
+    })
+}
+
+/// Whoever floods an event or a service pays for the listeners or the provider, who would be stopped in its place.
+fn bill_flood(outer: &Activity, nested: &Rc<Work>) {
+    let is_own = nested.runtime.activity.borrow().as_ref().is_some_and(|running| Rc::ptr_eq(&running.work, nested));
+    if !is_own && outer.work.count_nested_entry(turn::number()) > FLOOD && nested.overrun.get().is_none() {
+        bill(outer, nested, nested.meter.read(turn::number()));
+    }
+}
+
+/// Moves `time` that `nested` has taken to `outer`, which is running again.
+pub(super) fn bill(outer: &Activity, nested: &Work, time: Duration) {
+    let turn = turn::number();
+    nested.meter.reset();
+    nested.runtime.account.meter.subtract(turn, time);
+    outer.work.runtime.account.meter.add(turn, time);
+    outer.work.meter.add(turn, time);
+    turn::switch(Some(outer.clone()));
+}
+
+/// Reads what the current activity threw. Of halted work only the place is wanted, and reading it needs a budget.
+pub(super) fn describe(throw: Throw) -> Fault {
+    limits::check();
+    let Some(Activity { work, .. }) = Activity::current() else { return throw.into_fault() };
+    if let (Some(overrun), Throw::Value(thrown)) = (work.overrun.get(), &throw)
+        && overrun.frames.get().is_none()
+        && !work.runtime.is_lost()
+    {
+        let _visit = Visit::begin(&Activity::new(&work.runtime, &CallOptions::until(Instant::now()), Waiter::Return));
+        _ = overrun.frames.set(thrown.frames());
+        limits::check_flags();
+    }
+    work.fault().unwrap_or_else(|| throw.into_fault())
+}
+
+async fn wait(work: &Work, promise: &Value, deadline: Option<Instant>) -> Result<JsResult<Value>, Fault> {
+    let outcome = || {
+        let has_failed = work.overrun.get().is_some_and(|overrun| overrun.fails_call) || work.runtime.is_lost();
+        if has_failed { work.fault().map(Err) } else { promise.settlement().map(Ok) }
+    };
+    if let Some(outcome) = outcome() {
+        return outcome;
+    }
+    let news = tasks::unless(work.runtime.loss.wait(), work.progress.notified());
+    match deadline {
+        Some(deadline) => {
+            let _request = WaitingRequest::new();
+            tasks::before(deadline, news).await;
+        }
+        None => _ = news.await,
+    }
+    outcome().unwrap_or_else(|| {
+        let name = &work.runtime.account.name;
+        Err(Fault::new(Cause::Timeout, &format!("{name} returned a promise that did not settle in time")))
+    })
 }
 
 /// Marks the work as nobody's when its caller stops waiting, however that comes about.
@@ -194,148 +188,4 @@ impl Drop for Caller {
     fn drop(&mut self) {
         self.0.work.waiter.replace(Waiter::Nobody);
     }
-}
-
-/// Makes all the entries of `code` one turn: their jobs run at its end, and they share each run's limit for a turn.
-pub fn in_one_turn<T>(code: impl FnOnce() -> T) -> T {
-    struct Turn(&'static State);
-    impl Drop for Turn {
-        fn drop(&mut self) {
-            self.0.in_turn.set(false);
-        }
-    }
-    let Some(engine) = super::engine::started().filter(|engine| !engine.gate.in_turn.replace(true)) else {
-        return code();
-    };
-    let _turn = Turn(&engine.gate);
-    engine.gate.turn.update(|turn| turn + 1);
-    // A halt is a stack limit just below the top, so the top must lie above all the code of this turn.
-    // SAFETY: the runtime is live, and this only stores two numbers.
-    unsafe { q::JS_UpdateStackTop(engine.runtime) };
-    let outcome = code();
-    jobs::drain();
-    engine.natives.empty();
-    // Only now are the jobs of halted work gone, and with them the memory that they held.
-    engine.gate.tripped.take().iter().for_each(|work| pass_sentence(work));
-    outcome
-}
-
-fn pass_sentence(work: &Work) {
-    let (owner, Some(trip)) = (&work.owner, work.trip.get()) else { return };
-    let incorrigible = match trip.cause {
-        Cause::OutOfMemory => {
-            engine().collect_cycles();
-            engine().natives.empty();
-            owner.account.is_over()
-        }
-        _ => {
-            owner.strikes.update(|strikes| strikes + u32::from(trip.budget == owner.budget));
-            owner.strikes.get() >= STRIKES
-        }
-    };
-    if incorrigible || !trip.fails_call {
-        owner.condemned.set(true);
-        owner.verdict.set(work.fault(trip));
-    }
-    work.progress.notify_one();
-}
-
-/// Gives control back to the activity that had it before.
-pub(super) struct Slice(Option<Activity>);
-
-impl Drop for Slice {
-    fn drop(&mut self) {
-        engine().gate.switch(self.0.take());
-    }
-}
-
-impl State {
-    pub fn slice(&self, activity: &Activity) -> Slice {
-        Slice(self.switch(Some(activity.clone())))
-    }
-
-    /// Charges the current activity for its time and hands over to `next`.
-    pub fn switch(&self, next: Option<Activity>) -> Option<Activity> {
-        clock::clear_deadline();
-        let now = clock::now();
-        let turn = self.turn.get();
-        let previous = self.current.replace(next.clone());
-        let spent = now.saturating_sub(self.since.replace(now));
-        if let Some(Activity { work, .. }) = &previous {
-            work.meter.add(turn, spent);
-            work.owner.meter.add(turn, spent);
-            work.owner.journal.cpu.update(|total| total + spent);
-        }
-        engine().heap.set_payer(None);
-        engine().set_halted(self.is_halted());
-        if let Some(next) = next {
-            engine().jobs.claim_tail(&next);
-            engine().heap.set_payer(Some(next.work.owner.account.clone()));
-            clock::set_deadline(now, next.work.allowance(turn));
-        }
-        previous
-    }
-
-    pub fn is_current(&self, activity: &Activity) -> bool {
-        self.current.borrow().as_ref().is_some_and(|current| current.is(activity))
-    }
-
-    pub fn is_in_turn(&self) -> bool {
-        self.in_turn.get()
-    }
-
-    pub fn is_halted(&self) -> bool {
-        let halted = |Activity { work, .. }: &Activity| work.is_dead() || work.owner.account.exhausted.get();
-        clock::alarm_rang() || self.current.borrow().as_ref().is_some_and(halted)
-    }
-
-    pub fn check_limits(&self) {
-        self.check_flags();
-        if clock::is_overdue() {
-            self.trip(Cause::Timeout);
-        }
-    }
-
-    /// Acts on what the allocator and the alarm have noticed.
-    pub fn check_flags(&self) {
-        let Some(account) = self.current.borrow().as_ref().map(|now| now.work.owner.account.clone()) else { return };
-        if account.suspect.get() {
-            engine().collect_cycles();
-        }
-        if account.exhausted.take() | (account.suspect.take() && account.is_over()) {
-            self.trip(Cause::OutOfMemory);
-        } else if clock::alarm_rang() {
-            self.trip(Cause::Timeout);
-        }
-    }
-
-    fn trip(&self, cause: Cause) {
-        let Some(Activity { work, .. }) = Activity::current().filter(|now| !now.work.is_dead()) else { return };
-        let fails_call = work.had_caller.get();
-        _ = work.trip.set(Trip { cause, budget: work.budget(), fails_call, frames: Default::default() });
-        work.owner.condemned.update(|condemned| condemned || !fails_call);
-        // The run's other work in this turn is not to pay for the culprit's time.
-        self.switch(Activity::current());
-        work.owner.meter.reset();
-        self.tripped.borrow_mut().push(work);
-    }
-
-    /// Reads what the current activity threw. Of halted work only the place is wanted, and reading it needs a budget.
-    pub fn describe(&self, throw: Throw) -> Fault {
-        let Some(Activity { work, .. }) = Activity::current() else { return throw.into_fault() };
-        let Some(trip) = work.trip.get() else { return throw.into_fault() };
-        if let (Throw::Value(thrown), None) = (throw, trip.frames.get()) {
-            let _slice = self.slice(&Activity::new(&work.owner, &CallOptions::until(Instant::now()), Waiter::Return));
-            _ = trip.frames.set(thrown.frames());
-            self.check_flags();
-        }
-        work.fault(trip)
-    }
-}
-
-/// The engine's interrupt handler.
-pub(super) unsafe extern "C" fn poll(_: *mut q::JSContext, _: *mut c_void) -> c_int {
-    let state = &engine().gate;
-    state.check_limits();
-    state.is_halted().into()
 }

@@ -69,7 +69,7 @@ impl Inspector {
             }
         } else {
             for key in value.own_keys(q::JS_GPN_STRING_MASK | q::JS_GPN_ENUM_ONLY)?.iter().take(MAX_ENTRIES + 1) {
-                let member = value.own_property(key)?.and_then(|property| property.value);
+                let member = value.own_value(key)?;
                 let shown = member.map_or_else(|| "[Getter]".into(), |member| self.show(&member));
                 entries.push(format!("{}: {shown}", key.to_value().coerce_string()?));
             }

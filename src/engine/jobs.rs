@@ -1,6 +1,6 @@
-//! The promise job queue, with each job run as the activity that it belongs to.
+//! The promise job queues, with each job run as the activity that it belongs to.
 //!
-//! The engine has no hook for that, so two things stand in. Markers in the queue say whose the following jobs are.
+//! The engine has no hook for that, so two things stand in. A marker in the queue says whose the jobs before it are.
 //! And whoever waits on a pending promise first adds a reaction that hands the next job, which is their own, back to
 //! them, no matter who settles the promise.
 
@@ -9,138 +9,197 @@ use std::{
     collections::VecDeque,
     ffi::{c_int, c_void},
     ptr,
+    rc::Rc,
 };
 
 use indexmap::IndexMap;
 use rquickjs_sys as q;
 
-use super::{Activity, JsResult, Realm, Throw, Value, engine::engine};
+use super::{
+    Activity, CallOptions, JsResult, Throw, Value, gate,
+    jump::{self, Then},
+    limits,
+    runtime::{self, Runtime},
+    turn::{self, Visit},
+    work::Waiter,
+};
 
 /// Reading the clock costs more than a small job, so it is done once in this many.
 const JOBS_PER_CHECK: u32 = 64;
-
 /// Unhandled rejections beyond this many in one turn go unreported.
 const MAX_REJECTIONS: usize = 100;
 
-#[derive(Default)]
-pub(super) struct State {
-    /// Whose the job at the head of the queue is.
-    head: RefCell<Option<Activity>>,
-    /// One entry for each marker in the queue.
-    markers: RefCell<VecDeque<Activity>>,
-    /// Whose the very next job is, whatever the markers say.
-    waiter: RefCell<Option<Activity>>,
-    inside_resolve: Cell<bool>,
+thread_local! {
+    /// The runtimes that have run in this turn, and so may have jobs.
+    static VISITED: RefCell<VecDeque<Rc<Runtime>>> = const { RefCell::new(VecDeque::new()) };
     /// Rejected promises that have no handler so far, by identity.
-    rejections: RefCell<IndexMap<usize, (Value, Realm, Activity)>>,
+    static REJECTIONS: RefCell<IndexMap<usize, (Value, Activity)>> = RefCell::default();
 }
 
-impl State {
+/// What the host knows of one runtime's queue.
+#[derive(Default)]
+pub(super) struct Queue {
+    is_visited: Cell<bool>,
+    /// For each marker in the queue, whose the jobs before it are.
+    marked: RefCell<VecDeque<Activity>>,
+    /// Whose the jobs after the last marker are.
+    latest: RefCell<Option<Activity>>,
+    /// Whether `latest` has run a script, and so may have queued any.
+    has_latest_run: Cell<bool>,
+    was_marker: Cell<bool>,
+    /// Whose the very next job is, whatever the markers say.
+    waiter: RefCell<Option<Activity>>,
+    is_in_resolve: Cell<bool>,
+}
+
+impl Queue {
     /// Makes the jobs that are queued from now on `activity`'s.
-    pub fn claim_tail(&self, activity: &Activity) {
-        if next_job().is_null() {
-            self.head.replace(Some(activity.clone()));
+    pub fn claim(&self, runtime: &Runtime, activity: &Activity) {
+        let has_run = self.has_latest_run.replace(true);
+        if self.latest.borrow().as_ref().is_some_and(|latest| latest.is(activity)) {
             return;
         }
-        let mut markers = self.markers.borrow_mut();
-        if !markers.back().or(self.head.borrow().as_ref()).is_some_and(|tail| tail.is(activity)) {
-            markers.push_back(activity.clone());
-            // SAFETY: the private context lives for ever, and the job takes no arguments.
-            unsafe { q::JS_EnqueueJob(engine().private, Some(pass_marker), 0, ptr::null_mut()) };
+        if let Some(previous) = self.latest.replace(Some(activity.clone()))
+            && has_run
+            && has_jobs(runtime)
+        {
+            self.marked.borrow_mut().push_back(previous);
+            // SAFETY: the runtime has jobs, so it is not lost, and the job takes no arguments.
+            unsafe { q::JS_EnqueueJob(runtime.context, Some(pass_marker), 0, ptr::null_mut()) };
+        }
+    }
+
+    pub fn clear(&self) {
+        self.marked.take();
+        self.latest.take();
+        self.waiter.take();
+    }
+
+    /// The collector queues jobs too, which may be nobody's.
+    fn owner_of_next(&self, runtime: &Rc<Runtime>) -> Activity {
+        let marked = || self.marked.borrow().front().or(self.latest.borrow().as_ref()).cloned();
+        let owner = self.waiter.take().or_else(marked);
+        owner.unwrap_or_else(|| Activity::new(runtime, &CallOptions::default(), Waiter::Nobody))
+    }
+}
+
+/// Has the runtime's jobs run before the turn ends.
+pub(super) fn remember(runtime: &Rc<Runtime>) {
+    if !runtime.jobs.is_visited.replace(true) {
+        VISITED.with_borrow_mut(|visited| visited.push_back(runtime.clone()));
+    }
+}
+
+/// Runs jobs until no runtime has any, and reports the rejections that nobody has handled.
+pub(super) fn drain() {
+    loop {
+        if let Some(runtime) = VISITED.with_borrow_mut(VecDeque::pop_front) {
+            if has_jobs(&runtime) {
+                run_jobs(&runtime);
+            }
+            runtime.jobs.clear();
+            runtime.jobs.is_visited.set(false);
+        } else if let Some((_, (promise, activity))) = REJECTIONS.with_borrow_mut(|all| all.shift_remove_index(0)) {
+            if let Some(Err(reason)) = promise.settlement() {
+                activity.work.had_caller.set(activity.work.has_caller());
+                let _visit = Visit::begin(&activity);
+                report(&activity, "unhandled rejection", reason);
+            }
+        } else {
+            return;
         }
     }
 }
 
-/// The context of the job at the head of the queue, or null.
-fn next_job() -> *mut q::JSContext {
-    // SAFETY: the runtime is live.
-    unsafe { q::JS_GetPendingJobContext(engine().runtime) }
+fn has_jobs(runtime: &Runtime) -> bool {
+    // SAFETY: the runtime is not lost.
+    !runtime.is_lost() && unsafe { q::JS_IsJobPending(runtime.raw) }
 }
 
-unsafe extern "C" fn pass_marker(_: *mut q::JSContext, _: c_int, _: *mut q::JSValue) -> q::JSValue {
-    let jobs = &engine().jobs;
-    jobs.head.replace(jobs.markers.borrow_mut().pop_front());
-    q::JS_UNDEFINED
-}
+fn run_jobs(runtime: &Rc<Runtime>) {
+    let jobs = &runtime.jobs;
+    let mut visit = None;
+    for count in 1_u32.. {
+        let activity = jobs.owner_of_next(runtime);
+        let has_caller = activity.work.has_caller();
+        let has_changed = activity.work.had_caller.replace(has_caller) != has_caller;
+        let is_latest = jobs.latest.borrow().as_ref().is_some_and(|latest| latest.is(&activity));
+        let had_run = is_latest && jobs.has_latest_run.get();
+        if visit.is_none() {
+            visit = Some(Visit::begin(&activity));
+        } else if has_changed || !is_latest {
+            turn::switch(Some(activity.clone()));
+        }
 
-/// Runs jobs until none is left, and reports the rejections that nobody handled.
-pub(super) fn drain() {
-    let gate = &engine().gate;
-    let jobs = &engine().jobs;
-    let mut count = 0_u32;
-    loop {
-        let context = next_job();
-        if context == engine().private {
-            _ = run_job();
-        } else if !context.is_null() {
-            let activity = jobs.waiter.take().or_else(|| jobs.head.borrow().clone());
-            activity.iter().for_each(take_over);
-            let outcome = run_job();
-            count = count.wrapping_add(1);
-            if count.is_multiple_of(JOBS_PER_CHECK) {
-                gate.check_limits()
-            } else {
-                gate.check_flags()
-            }
-            if let (Err(throw), Some(activity)) = (outcome, activity) {
-                report(&Realm::of(context), &activity, "a microtask failed", throw);
-            }
-        } else if let Some((_, (promise, realm, activity))) = { jobs.rejections.borrow_mut().shift_remove_index(0) } {
-            count = count.wrapping_add(1);
-            if let Some(Err(reason)) = promise.settlement() {
-                take_over(&activity);
-                report(&realm, &activity, "unhandled rejection", reason);
-            }
+        jobs.has_latest_run.set(true);
+        let outcome = run_one(runtime);
+        // A marker queues nothing, and must not cause another.
+        if jobs.was_marker.take() {
+            jobs.has_latest_run.set(had_run);
+        }
+        if count.is_multiple_of(JOBS_PER_CHECK) {
+            limits::check();
         } else {
+            limits::check_flags();
+        }
+        if let Err(throw) = outcome {
+            report(&activity, "a microtask failed", throw);
+        }
+        if !has_jobs(runtime) {
             break;
         }
     }
-    if count > 0 {
-        gate.switch(None);
-    }
-    jobs.head.take();
-    jobs.waiter.take();
 }
 
-fn take_over(activity: &Activity) {
-    let has_caller = activity.work.has_caller();
-    if activity.work.had_caller.replace(has_caller) != has_caller || !engine().gate.is_current(activity) {
-        engine().gate.switch(Some(activity.clone()));
+fn run_one(runtime: &Runtime) -> JsResult<()> {
+    let raw = runtime.raw;
+    // SAFETY: `run` calls this only while the runtime is live.
+    let status = runtime.run(|_| unsafe { q::JS_ExecutePendingJob(raw, &mut ptr::null_mut()) })?;
+    if status < 0 { Err(Throw::pending()) } else { Ok(()) }
+}
+
+fn report(activity: &Activity, what: &str, throw: Throw) {
+    if activity.work.is_dead() && activity.work.overrun.get().is_none_or(|overrun| overrun.frames.get().is_some()) {
+        return;
+    }
+    let fault = gate::describe(throw);
+    limits::check();
+    if !activity.work.is_dead() && !activity.work.runtime.is_lost() {
+        activity.work.runtime.tenant.report(what, &fault);
     }
 }
 
-fn run_job() -> JsResult<()> {
-    // SAFETY: a job's context is live, because realms are freed only while the queue is empty.
-    let failed = unsafe { q::JS_ExecutePendingJob(engine().runtime, &mut ptr::null_mut()) } < 0;
-    if failed { Err(Throw::pending()) } else { Ok(()) }
-}
-
-fn report(realm: &Realm, activity: &Activity, what: &str, throw: Throw) {
-    let _realm = engine().within(realm.context());
-    let fault = engine().gate.describe(throw);
-    engine().gate.check_limits();
-    if !activity.work.is_dead() {
-        activity.work.owner.report(what, fault);
-    }
+unsafe extern "C" fn pass_marker(_: *mut q::JSContext, _: c_int, _: *mut q::JSValue) -> q::JSValue {
+    jump::callback(|| {
+        let runtime = runtime::current();
+        runtime.jobs.was_marker.set(true);
+        let _passed = runtime.jobs.marked.borrow_mut().pop_front();
+        Then::Return(q::JS_UNDEFINED)
+    })
 }
 
 pub(super) unsafe extern "C" fn track_rejection(
-    context: *mut q::JSContext,
+    _: *mut q::JSContext,
     promise: q::JSValue,
     _: q::JSValue,
     is_handled: bool,
     _: *mut c_void,
 ) {
-    let promise = Value::lent(promise);
-    let (Some(identity), mut rejections) = (promise.identity(), engine().jobs.rejections.borrow_mut()) else { return };
-    if is_handled {
-        rejections.shift_remove(&identity);
-    } else if let Some(activity) = Activity::current()
-        && rejections.len() < MAX_REJECTIONS
-        && !engine().gate.is_halted()
-    {
-        rejections.insert(identity, (promise, Realm::of(context), activity));
-    }
+    jump::callback(|| {
+        note_rejection(Value::lent(promise), is_handled);
+        Then::Return(())
+    });
+}
+
+fn note_rejection(promise: Value, is_handled: bool) {
+    let (Some(identity), Some(activity)) = (promise.identity(), Activity::current()) else { return };
+    REJECTIONS.with_borrow_mut(|all| {
+        if is_handled {
+            all.shift_remove(&identity);
+        } else if all.len() < MAX_REJECTIONS && !limits::is_halted() {
+            all.insert(identity, (promise, activity));
+        }
+    });
 }
 
 /// Makes the current realm's promises remember who waits for them. `await` and `then` both read `constructor` first.
@@ -148,12 +207,11 @@ pub(super) fn follow_waiters(promise_class: Value) -> JsResult<()> {
     let constructor = Value::function_holding("", vec![promise_class.clone()], |args| {
         if let [assigned] = args.all {
             args.this.define_hidden("constructor", assigned.clone());
-        } else if !engine().jobs.inside_resolve.take()
-            && args.this.is_promise()
-            && args.this.settlement().is_none()
+        } else if !runtime::current().jobs.is_in_resolve.take()
+            && args.this.is_pending()
             && let Some(activity) = Activity::current()
         {
-            args.this.when_settled(move || drop(engine().jobs.waiter.replace(Some(activity.clone()))));
+            args.this.when_settled(move || drop(activity.work.runtime.jobs.waiter.replace(Some(activity.clone()))));
         }
         Ok(args.held[0].clone())
     });
@@ -162,9 +220,10 @@ pub(super) fn follow_waiters(promise_class: Value) -> JsResult<()> {
 
     // `Promise.resolve` reads `constructor` without waiting, and a reaction would hide an unhandled rejection.
     let resolve = Value::function_holding("resolve", vec![promise_class.get("resolve")?], |args| {
-        engine().jobs.inside_resolve.set(args[0].is_promise());
+        let runtime = runtime::current();
+        runtime.jobs.is_in_resolve.set(args[0].is_promise());
         let promise = args.held[0].call(args.this, args.all);
-        engine().jobs.inside_resolve.set(false);
+        runtime.jobs.is_in_resolve.set(false);
         promise
     });
     promise_class.define_hidden("resolve", resolve);

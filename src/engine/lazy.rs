@@ -7,14 +7,19 @@ use std::{ffi::c_int, ptr, rc::Rc};
 
 use rquickjs_sys as q;
 
-use super::{
-    JsResult, Realm, Value,
-    engine::{cx, engine},
-    native::{self, payload_of},
-    object::{Atom, status},
-};
+use super::{JsResult, Realm, Value, atom::Atom, native, runtime};
 
 struct Placeholder;
+
+static METHODS: q::JSClassExoticMethods = q::JSClassExoticMethods {
+    get_own_property: Some(get_own_property),
+    get_own_property_names: Some(own_keys),
+    delete_property: Some(delete),
+    define_own_property: Some(define),
+    has_property: None,
+    get_property: None,
+    set_property: None,
+};
 
 impl Value {
     /// A placeholder, to be put into an object that then goes through [`into_lazy`](Self::into_lazy).
@@ -23,7 +28,7 @@ impl Value {
         let placeholder = Self::function_holding("", vec![Self::array([])], move |args| {
             let memo = &args.held[0];
             let slot = Atom::index(0);
-            if let Some(built) = memo.own_property(&slot)?.and_then(|property| property.value) {
+            if let Some(built) = memo.own_value(&slot)? {
                 return Ok(built);
             }
             let built: Value = build()?.into();
@@ -36,75 +41,74 @@ impl Value {
 
     /// Wraps a host-made object that holds placeholders. It is frozen if that object is.
     pub fn into_lazy(self) -> Self {
-        // SAFETY: the context and both values are live.
-        unsafe {
-            let extensible = status(q::JS_IsExtensible(cx(), self.0)).unwrap_or(true);
-            let lazy = Self::hosted(engine().classes.lazy, None, vec![self]);
-            if !extensible {
-                q::JS_PreventExtensions(cx(), lazy.0);
-            }
-            lazy
+        let is_extensible = self.is_extensible().unwrap_or(true);
+        let lazy =
+            Self::hosted(runtime::current().classes.lazy, &Self::intrinsic("Object.prototype"), None, vec![self]);
+        if !is_extensible {
+            _ = lazy.prevent_extensions();
         }
+        lazy
+    }
+
+    pub(super) fn is_extensible(&self) -> JsResult<bool> {
+        // SAFETY: the context and the value are live.
+        self.ask(|context, object| unsafe { q::JS_IsExtensible(context, object) })
+    }
+
+    pub(super) fn prevent_extensions(&self) -> JsResult<bool> {
+        // SAFETY: the context and the value are live.
+        self.ask(|context, object| unsafe { q::JS_PreventExtensions(context, object) })
     }
 }
 
 pub(super) fn class() -> q::JSClassDef {
-    let methods = Box::leak(Box::new(q::JSClassExoticMethods {
-        get_own_property: Some(get_own_property),
-        get_own_property_names: Some(own_keys),
-        delete_property: Some(delete),
-        define_own_property: Some(define),
-        has_property: None,
-        get_property: None,
-        set_property: None,
-    }));
-    q::JSClassDef { exotic: methods, ..native::data_class() }
+    // The engine only reads the table.
+    q::JSClassDef { exotic: ptr::from_ref(&METHODS).cast_mut(), ..native::data_class() }
 }
 
-/// # Safety
-/// `lazy` is a live lazy object.
-unsafe fn behind(lazy: q::JSValue) -> q::JSValue {
-    // SAFETY: `into_lazy` gave it a payload that holds the plain object.
-    unsafe { (&(*payload_of(lazy)).held)[0].0 }
+fn behind(lazy: q::JSValue) -> Value {
+    Value::lent(lazy).held().pop().unwrap_or_default()
 }
 
 unsafe extern "C" fn get_own_property(
-    context: *mut q::JSContext,
+    _: *mut q::JSContext,
     descriptor: *mut q::JSPropertyDescriptor,
     lazy: q::JSValue,
     key: q::JSAtom,
 ) -> c_int {
-    // SAFETY: the engine passes a live lazy object, and a descriptor to fill or null. A data property's getter and
-    // setter are `undefined`, so nothing leaks when building its value fails.
-    unsafe {
-        let found = q::JS_GetOwnProperty(context, descriptor, behind(lazy), key);
-        let Some(descriptor) = descriptor.as_mut().filter(|_| found > 0) else { return found };
-        if Value::lent(descriptor.value).data::<Placeholder>().is_some() {
-            let placeholder = Value(descriptor.value);
-            descriptor.value = q::JS_Call(context, placeholder.0, q::JS_UNDEFINED, 0, ptr::null_mut());
+    native::callback(-1, || {
+        // SAFETY: the engine passes a live key, and a descriptor to fill or null.
+        let is_found =
+            behind(lazy).ask(|context, plain| unsafe { q::JS_GetOwnProperty(context, descriptor, plain, key) })?;
+        // SAFETY: as above, and it has been filled.
+        if is_found && let Some(descriptor) = unsafe { descriptor.as_mut() } {
+            // A data property's getter and setter are `undefined`, so nothing leaks when building its value fails.
+            let value = Value::owned(runtime::current(), descriptor.value);
+            let value = if value.own_data::<Placeholder>().is_some() { value.apply(&[])? } else { value };
+            descriptor.value = value.into_raw();
         }
-        if q::JS_IsException(descriptor.value) { -1 } else { found }
-    }
+        Ok(is_found.into())
+    })
 }
 
 unsafe extern "C" fn own_keys(
-    context: *mut q::JSContext,
+    _: *mut q::JSContext,
     table: *mut *mut q::JSPropertyEnum,
     count: *mut u32,
     lazy: q::JSValue,
 ) -> c_int {
-    let flags = (q::JS_GPN_STRING_MASK | q::JS_GPN_SYMBOL_MASK) as c_int;
+    const FLAGS: c_int = (q::JS_GPN_STRING_MASK | q::JS_GPN_SYMBOL_MASK) as c_int;
     // SAFETY: forwards the engine's own arguments.
-    unsafe { q::JS_GetOwnPropertyNames(context, table, count, behind(lazy), flags) }
+    forward(lazy, |context, plain| unsafe { q::JS_GetOwnPropertyNames(context, table, count, plain, FLAGS) })
 }
 
-unsafe extern "C" fn delete(context: *mut q::JSContext, lazy: q::JSValue, key: q::JSAtom) -> c_int {
+unsafe extern "C" fn delete(_: *mut q::JSContext, lazy: q::JSValue, key: q::JSAtom) -> c_int {
     // SAFETY: forwards the engine's own arguments.
-    unsafe { q::JS_DeleteProperty(context, behind(lazy), key, 0) }
+    forward(lazy, |context, plain| unsafe { q::JS_DeleteProperty(context, plain, key, 0) })
 }
 
 unsafe extern "C" fn define(
-    context: *mut q::JSContext,
+    _: *mut q::JSContext,
     lazy: q::JSValue,
     key: q::JSAtom,
     value: q::JSValue,
@@ -113,11 +117,15 @@ unsafe extern "C" fn define(
     flags: c_int,
 ) -> c_int {
     // SAFETY: forwards the engine's own arguments.
-    unsafe {
+    forward(lazy, |context, plain| unsafe {
         // Exotic objects are not told of `preventExtensions`.
         if q::JS_IsExtensible(context, lazy) == 0 {
-            q::JS_PreventExtensions(context, behind(lazy));
+            q::JS_PreventExtensions(context, plain);
         }
-        q::JS_DefineProperty(context, behind(lazy), key, value, getter, setter, flags)
-    }
+        q::JS_DefineProperty(context, plain, key, value, getter, setter, flags)
+    })
+}
+
+fn forward(lazy: q::JSValue, call: impl FnOnce(*mut q::JSContext, q::JSValue) -> c_int + Copy) -> c_int {
+    native::callback(-1, || behind(lazy).ask(call).map(c_int::from))
 }

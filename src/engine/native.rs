@@ -2,7 +2,7 @@
 
 use std::{
     any::Any,
-    cell::RefCell,
+    cell::{Cell, RefCell},
     ffi::c_int,
     ops::Index,
     panic::{AssertUnwindSafe, catch_unwind},
@@ -12,19 +12,33 @@ use std::{
 };
 
 use rquickjs_sys as q;
+use smallvec::SmallVec;
 
 use super::{
     JsResult, Throw, Value,
-    engine::{cx, engine},
-    object::Atom,
+    atom::Atom,
+    jump::{self, Then},
+    limits, membrane,
+    runtime::{self, Runtime},
+    stack,
 };
+
+/// What the Rust half of an object is reckoned to cost its realm.
+const PAYLOAD_BYTES: usize = 192;
+
+thread_local! {
+    /// The Rust halves of collected objects. They may own values, which must not be freed during a collection.
+    static DISCARDED: RefCell<Vec<Payload>> = const { RefCell::new(Vec::new()) };
+}
 
 /// What a native function is called with. Indexing past the end gives `undefined`.
 pub struct Args<'a> {
+    /// For a constructor, `new.target`.
     pub this: &'a Value,
     pub all: &'a [Value],
     /// The values given to [`Value::function_holding`].
     pub held: &'a [Value],
+    is_construction: bool,
     undefined: Value,
 }
 
@@ -47,32 +61,63 @@ impl Args<'_> {
         }
         Ok(self[index].clone())
     }
+
+    /// The data of the instance that a method of a [`Value::class`] is called on.
+    pub fn instance<T: Any>(&self) -> JsResult<Rc<T>> {
+        self.this.data().ok_or_else(|| Throw::type_error("the method was called on an object of another class"))
+    }
 }
 
 type Body = dyn Fn(&Args) -> JsResult<Value>;
 
-/// The Rust side of a host-made object.
+/// The Rust half of a host-made object.
 pub(super) struct Payload {
-    /// A native runs in the realm that made it, whoever calls it.
-    context: *mut q::JSContext,
-    /// The realm's `Function.prototype`, through which the collector sees that `context` is in use.
-    anchor: Value,
+    home: Rc<Runtime>,
+    /// Its place in the registry.
+    index: Cell<usize>,
     body: Option<Box<Body>>,
     data: RefCell<Option<Rc<dyn Any>>>,
-    pub held: Vec<Value>,
+    /// Values of its own runtime, which the collector sees.
+    held: Vec<Value>,
 }
 
-/// The Rust halves of collected objects. They may own values, which must not be freed during a collection.
+/// The payloads of one runtime. They are the host's to drop, since no finaliser runs when a heap is freed.
 #[derive(Default)]
-pub(super) struct Discarded(RefCell<Vec<RustHalf>>);
+pub(super) struct Registry(RefCell<Vec<*mut Payload>>);
 
-type RustHalf = (Option<Box<Body>>, Option<Rc<dyn Any>>);
-
-impl Discarded {
-    pub fn empty(&self) {
-        while let Some(half) = { self.0.borrow_mut().pop() } {
-            drop(half);
+impl Registry {
+    pub fn clear(&self) {
+        for payload in self.0.take() {
+            // SAFETY: it came from `Box::into_raw`, and its runtime is lost, so no object leads to it any more.
+            let payload = unsafe { Box::from_raw(payload) };
+            payload.home.account.remove_bytes(PAYLOAD_BYTES);
         }
+    }
+
+    fn add(&self, payload: Payload) -> *mut Payload {
+        let mut all = self.0.borrow_mut();
+        payload.home.account.add_bytes(PAYLOAD_BYTES);
+        payload.index.set(all.len());
+        let payload = Box::into_raw(Box::new(payload));
+        all.push(payload);
+        payload
+    }
+
+    fn remove(&self, payload: &Payload) {
+        let mut all = self.0.borrow_mut();
+        let index = payload.index.get();
+        payload.home.account.remove_bytes(PAYLOAD_BYTES);
+        all.swap_remove(index);
+        if let Some(&moved) = all.get(index) {
+            // SAFETY: every payload in the registry is live.
+            unsafe { &*moved }.index.set(index);
+        }
+    }
+}
+
+pub(super) fn drop_discarded() {
+    while let Some(payload) = DISCARDED.with_borrow_mut(Vec::pop) {
+        drop(payload);
     }
 }
 
@@ -81,18 +126,46 @@ impl Value {
         Self::function_holding(name, Vec::new(), body)
     }
 
-    /// A function that finds `held` in its [`Args`].
+    /// A function that finds `held` in its [`Args`]. The collector sees those values, and not any that `body` owns.
     pub fn function_holding<T: Into<Value>>(
         name: &str,
         held: Vec<Value>,
         body: impl Fn(&Args) -> JsResult<T> + 'static,
     ) -> Self {
-        let function =
-            Self::hosted(engine().classes.function, Some(Box::new(move |args| body(args).map(Into::into))), held);
+        // SAFETY: the context is live.
+        let prototype = Self::make(|context| unsafe { q::JS_GetFunctionProto(context) });
+        let body: Box<Body> = Box::new(move |args| body(args).map(Into::into));
+        let function = Self::hosted(runtime::current().classes.function, &prototype, Some(body), held);
         if !name.is_empty() {
             function.define_as(&Atom::new("name"), name.into(), q::JS_PROP_CONFIGURABLE);
         }
         function
+    }
+
+    /// A class that scripts can extend. Each instance carries what `construct` gives, for [`Args::instance`].
+    /// `add_members` gets the prototype.
+    pub fn class<T: Any>(
+        name: &'static str,
+        construct: impl Fn(&Args) -> JsResult<T> + 'static,
+        add_members: impl FnOnce(&Value),
+    ) -> Self {
+        let class = Self::function(name, move |args| {
+            if !args.is_construction {
+                return Err(Throw::type_error(format!("{name} must be called with new")));
+            }
+            let prototype = args.this.get("prototype")?;
+            let data = Rc::new(construct(args)?);
+            Ok(Self::hosted(runtime::current().classes.data, &prototype, None, Vec::new()).tagged(data))
+        });
+        class.make_constructor();
+        let prototype = Self::object();
+        prototype.define_hidden("constructor", class.clone());
+        if let Ok(tag) = Atom::of(&Self::intrinsic("Symbol.toStringTag")) {
+            prototype.define_as(&tag, name.into(), q::JS_PROP_CONFIGURABLE);
+        }
+        add_members(&prototype);
+        class.define_as(&Atom::new("prototype"), prototype, 0);
+        class
     }
 
     /// Adds a native method.
@@ -107,46 +180,72 @@ impl Value {
         self
     }
 
-    /// An ordinary-looking object that carries `data` and `held` out of a plugin's reach.
+    /// Adds a getter to the prototype of a [`Value::class`].
+    pub fn define_getter<T: Into<Value>>(&self, name: &str, read: impl Fn(&Args) -> JsResult<T> + 'static) {
+        let flags = q::JS_PROP_ENUMERABLE | q::JS_PROP_CONFIGURABLE;
+        self.define_accessor(name, Self::function("", read), Self::UNDEFINED, flags);
+    }
+
+    /// An ordinary-looking object that carries `data` and `held` out of a script's reach.
     pub fn carrying(data: Rc<dyn Any>, held: Vec<Value>) -> Self {
-        Self::hosted(engine().classes.data, None, held).tagged(data)
+        Self::hosted(runtime::current().classes.data, &Self::intrinsic("Object.prototype"), None, held).tagged(data)
     }
 
     /// Attaches `data` to a native function or other host-made object.
     pub fn tagged(self, data: Rc<dyn Any>) -> Self {
-        self.payload().map(|payload| payload.data.replace(Some(data)));
+        if let Some(payload) = self.payload() {
+            payload.data.replace(Some(data));
+        }
         self
     }
 
+    /// What the object carries, in whichever realm it was made.
     pub fn data<T: Any>(&self) -> Option<Rc<T>> {
+        self.own_data().or_else(|| self.original().own_data())
+    }
+
+    pub(super) fn own_data<T: Any>(&self) -> Option<Rc<T>> {
         self.payload()?.data.borrow().clone()?.downcast().ok()
     }
 
-    pub fn held(&self) -> &[Value] {
-        self.payload().map_or(&[], |payload| &payload.held)
+    pub fn held(&self) -> Vec<Value> {
+        self.original().payload().map(|payload| payload.held.clone()).unwrap_or_default()
     }
 
-    pub(super) fn hosted(class: q::JSClassID, body: Option<Box<Body>>, held: Vec<Value>) -> Self {
-        engine().natives.empty();
-        // SAFETY: the context is live and the class is registered. The object owns the payload until `finalize`.
-        unsafe {
-            let anchor = Self(q::JS_GetFunctionProto(cx()));
-            let prototype = if body.is_some() { anchor.clone() } else { anchor.prototype().unwrap_or(Self::NULL) };
-            let object = Self::made(q::JS_NewObjectProtoClass(cx(), prototype.0, class));
-            if object.is_object() {
-                let payload = Payload { context: cx(), anchor, body, data: None.into(), held };
-                q::JS_SetOpaque(object.0, Box::into_raw(payload.into()).cast());
-            }
-            object
+    pub(super) fn hosted(class: q::JSClassID, prototype: &Value, body: Option<Box<Body>>, held: Vec<Value>) -> Self {
+        drop_discarded();
+        let held = held.into_iter().map(|value| value.into_local().unwrap_or_default()).collect();
+        let object = Self::of_class(class, prototype);
+        if let Some((home, raw)) = object.at_home() {
+            let payload = Payload { home: home.clone(), index: 0.into(), body, data: None.into(), held };
+            // SAFETY: the object is live and of one of our classes.
+            unsafe { q::JS_SetOpaque(raw, home.natives.add(payload).cast()) };
+        }
+        object
+    }
+
+    /// An object of one of our classes, without a payload.
+    pub(super) fn of_class(class: q::JSClassID, prototype: &Value) -> Self {
+        let Ok(prototype) = prototype.local() else { return Self::UNDEFINED };
+        // SAFETY: the context and the value are live, and the class is registered.
+        Self::make(|context| unsafe { q::JS_NewObjectProtoClass(context, prototype.raw(), class) })
+    }
+
+    pub(super) fn make_constructor(&self) {
+        if let Some((home, raw)) = self.at_home() {
+            // SAFETY: the context and the value are live.
+            unsafe { q::JS_SetConstructorBit(home.context, raw, true) };
         }
     }
 
-    pub(super) fn payload(&self) -> Option<&Payload> {
-        let classes = &engine().classes;
-        // SAFETY: an object of one of our classes owns a payload, and `self` keeps that object alive.
+    /// It is valid until the runtime is freed, which never happens while any script or native is on the stack.
+    fn payload(&self) -> Option<&Payload> {
+        let (home, raw) = self.at_home()?;
+        let classes = &home.classes;
+        // SAFETY: an object of one of our classes has a payload or null, and `self` keeps that object alive.
         unsafe {
-            let class = q::JS_GetClassID(self.0);
-            [classes.function, classes.data, classes.lazy].contains(&class).then(|| payload_of(self.0).as_ref())?
+            let is_ours = [classes.function, classes.data, classes.lazy].contains(&q::JS_GetClassID(raw));
+            if is_ours { payload_of(raw).as_ref() } else { None }
         }
     }
 }
@@ -165,9 +264,29 @@ pub(super) fn function_class() -> q::JSClassDef {
     q::JSClassDef { class_name: c"Function".as_ptr(), call: Some(call), ..data_class() }
 }
 
+/// Runs the Rust side of a callback in which scripts may run. `failure` is what tells the engine of an exception.
+#[inline]
+pub(super) fn callback<T: Copy>(failure: T, body: impl FnOnce() -> JsResult<T>) -> T {
+    jump::callback(|| {
+        let guarded = AssertUnwindSafe(|| match stack::is_exhausted() {
+            true => Err(Throw::range_error("Maximum call stack size exceeded")),
+            false => body(),
+        });
+        let outcome = catch_unwind(guarded).unwrap_or_else(|_| Err(Throw::error("the host failed; see its stderr")));
+        let answer = outcome.unwrap_or_else(|throw| {
+            throw.raise();
+            failure
+        });
+        if runtime::current().is_lost() { Then::Leave(failure) } else { Then::Return(answer) }
+    })
+}
+
+/// Tags the host's own promise reactions, which must run even amid the jobs of halted work.
+pub(super) struct AlwaysRuns;
+
 /// # Safety
 /// `object` is of one of our classes.
-pub(super) unsafe fn payload_of(object: q::JSValue) -> *mut Payload {
+unsafe fn payload_of(object: q::JSValue) -> *mut Payload {
     // SAFETY: the caller's promise.
     unsafe { q::JS_GetAnyOpaque(object, &mut 0).cast() }
 }
@@ -178,56 +297,47 @@ unsafe extern "C" fn call(
     this: q::JSValue,
     count: c_int,
     values: *mut q::JSValue,
-    _: c_int,
+    flags: c_int,
 ) -> q::JSValue {
-    let this = Value::lent(this);
-    // A bound or aliased callee may lose its last other reference during the call.
-    let function = Value::lent(function);
-    let Some(Payload { context, body: Some(body), held, .. }) = function.payload() else { return q::JS_UNDEFINED };
-    // SAFETY: the engine lends `count` values for the call, and `Value` is a transparent `JSValue`.
-    let all = if count == 0 { &[] } else { unsafe { slice::from_raw_parts(values.cast(), count as usize) } };
-    let _realm = engine().within(*context);
-    let run = || body(&Args { this: &this, all, held, undefined: Value::UNDEFINED });
-    // The engine checks its stack only for its own functions, so a halted plugin is turned away here.
-    let outcome = if engine().gate.is_halted() && function.data::<AlwaysRuns>().is_none() {
-        Err(Throw::error("interrupted"))
-    } else if stacker::remaining_stack().is_some_and(|left| left < super::THREAD_STACK_BYTES / 2) {
-        Err(Throw::range_error("Maximum call stack size exceeded"))
-    } else {
-        catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| Err(Throw::error("the host failed; see its stderr")))
-    };
-    match outcome {
-        Ok(value) => value.into_raw(),
-        Err(throw) => {
-            let thrown = throw.into_value();
-            // SAFETY: the context is live, and the engine takes over the value.
-            unsafe {
-                if engine().gate.is_halted() {
-                    q::JS_SetUncatchableError(cx(), thrown.0);
-                }
-                q::JS_Throw(cx(), thrown.into_raw())
-            }
+    callback(q::JS_EXCEPTION, || {
+        // A bound or aliased callee may lose its last other reference during the call.
+        let function = Value::lent(function);
+        let Some(Payload { body: Some(body), held, .. }) = function.payload() else { return Ok(q::JS_UNDEFINED) };
+        // The engine checks its stack only for its own functions, so halted code is turned away here.
+        if limits::is_halted() && function.own_data::<AlwaysRuns>().is_none() {
+            return Err(Throw::error("interrupted"));
         }
-    }
+        // SAFETY: the engine lends `count` values for the call.
+        let values = if count == 0 { &[] } else { unsafe { slice::from_raw_parts(values, count as usize) } };
+        let all: SmallVec<[Value; 4]> = values.iter().map(|&value| Value::lent(value)).collect();
+        let is_construction = flags as u32 & q::JS_CALL_FLAG_CONSTRUCTOR != 0;
+        let args = Args { this: &Value::lent(this), all: &all, held, is_construction, undefined: Value::UNDEFINED };
+        Ok(body(&args)?.into_local()?.into_raw())
+    })
 }
 
-/// Tags the host's own promise reactions, which must run even amid a halted plugin's jobs.
-pub(super) struct AlwaysRuns;
-
 unsafe extern "C" fn mark(runtime: *mut q::JSRuntime, object: q::JSValue, visit: q::JS_MarkFunc) {
-    // SAFETY: the engine calls this for our classes only. The payload is null while its object is being made.
-    unsafe {
-        for payload in payload_of(object).as_ref().iter() {
-            payload.held.iter().chain([&payload.anchor]).for_each(|value| q::JS_MarkValue(runtime, value.0, visit));
-        }
+    // SAFETY: the engine calls this for our classes only.
+    let Some(payload) = (unsafe { payload_of(object).as_ref() }) else { return };
+    for (_, raw) in payload.held.iter().filter_map(Value::at_home) {
+        // SAFETY: the value is live and of this runtime. Nothing here needs dropping if the engine is left meanwhile.
+        unsafe { q::JS_MarkValue(runtime, raw, visit) };
     }
 }
 
 unsafe extern "C" fn finalize(_: *mut q::JSRuntime, object: q::JSValue) {
-    // SAFETY: the engine calls this once, for our classes only, and the payload came from `Box::into_raw`.
-    let payload = unsafe { ptr::NonNull::new(payload_of(object)).map(|payload| Box::from_raw(payload.as_ptr())) };
-    if let Some(payload) = payload {
-        let Payload { body, data, .. } = *payload;
-        engine().natives.0.borrow_mut().push((body, data.into_inner()));
-    }
+    jump::callback(|| {
+        // SAFETY: the engine calls this once, for our classes only.
+        if let Some(payload) = unsafe { payload_of(object).as_ref() } {
+            payload.home.natives.remove(payload);
+            // SAFETY: it came from `Box::into_raw`, and has just left the registry.
+            let mut payload = *unsafe { Box::from_raw(payload_of(object)) };
+            payload.held.clear();
+            if let Some(data) = payload.data.get_mut() {
+                membrane::note_collected(&**data);
+            }
+            DISCARDED.with_borrow_mut(|discarded| discarded.push(payload));
+        }
+        Then::Return(())
+    });
 }

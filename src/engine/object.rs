@@ -1,39 +1,74 @@
-//! Objects: making them, their properties, calls and iteration.
+//! Objects: making them, their properties, and calls.
 
-use std::{collections::HashSet, ffi::c_int, mem::MaybeUninit, ptr, slice};
+use std::{ffi::c_int, mem::MaybeUninit, ptr, slice};
 
 use rquickjs_sys as q;
+use smallvec::SmallVec;
 
-use super::{
-    JsResult, Throw, Value,
-    engine::{cx, engine},
-};
+use super::{JsResult, Throw, Value, atom::Atom, runtime, value::Local};
 
-/// An interned property key.
-pub(super) struct Atom(pub q::JSAtom);
-
+/// An own property.
 pub(super) struct Property {
-    pub enumerable: bool,
+    flags: u32,
+    data: Value,
+    pub getter: Value,
+    pub setter: Value,
+}
+
+impl Property {
+    pub fn has(&self, flag: u32) -> bool {
+        self.flags & flag != 0
+    }
+
+    pub fn is_enumerable(&self) -> bool {
+        self.has(q::JS_PROP_ENUMERABLE)
+    }
+
     /// `None` for an accessor.
-    pub value: Option<Value>,
+    pub fn value(&self) -> Option<Value> {
+        (!self.has(q::JS_PROP_GETSET)).then(|| self.data.clone())
+    }
 }
 
 impl Value {
     pub fn object() -> Self {
         // SAFETY: the context is live.
-        Self::made(unsafe { q::JS_NewObject(cx()) })
+        Self::make(|context| unsafe { q::JS_NewObject(context) })
+    }
+
+    /// As `Object.create`.
+    pub fn inheriting(prototype: &Value) -> Self {
+        let Ok(prototype) = prototype.local() else { return Self::UNDEFINED };
+        // SAFETY: the context and the value are live.
+        Self::make(|context| unsafe { q::JS_NewObjectProto(context, prototype.raw()) })
     }
 
     pub fn array(items: impl IntoIterator<Item = Value>) -> Self {
         let items: Vec<q::JSValue> = items.into_iter().map(Self::into_raw).collect();
-        // SAFETY: the engine takes over the values, of which no run can hold more than `c_int` counts.
-        Self::made(unsafe { q::JS_NewArrayFrom(cx(), items.len() as c_int, items.as_ptr()) })
+        // SAFETY: the engine takes over the values, of which no realm can hold more than `c_int` counts.
+        Self::make(|context| unsafe { q::JS_NewArrayFrom(context, items.len() as c_int, items.as_ptr()) })
     }
 
-    /// A proxy with no properties of its own.
-    pub fn proxy(traps: &Value) -> Self {
+    pub fn proxy(target: &Value, traps: &Value) -> JsResult<Self> {
+        let target = target.local()?;
+        let traps = traps.local()?;
+        let [target, traps] = [target.raw(), traps.raw()];
         // SAFETY: the context and the values are live.
-        Self::made(unsafe { q::JS_NewProxy(cx(), Self::object().0, traps.0) })
+        Self::run(|context| unsafe { q::JS_NewProxy(context, target, traps) })
+    }
+
+    /// The target or the handler of a proxy.
+    pub(super) fn proxy_part(
+        &self,
+        part: unsafe extern "C" fn(*mut q::JSContext, q::JSValue) -> q::JSValue,
+    ) -> Option<Self> {
+        let (home, proxy) = self.at_home().filter(|_| self.test(q::JS_IsProxy))?;
+        // SAFETY: the context and the value are live, and the result is taken over. Only a revoked proxy throws.
+        let part = Self::owned(home.clone(), unsafe { part(home.context, proxy) });
+        if !part.is_object() {
+            home.clear_exception();
+        }
+        part.is_object().then_some(part)
     }
 
     /// Adds a property, as an object literal would. No setter runs.
@@ -44,12 +79,20 @@ impl Value {
 
     /// Like [`with`](Self::with), but leaves the property out for `None`.
     pub fn with_some(self, key: &str, value: Option<impl Into<Value>>) -> Self {
-        value.into_iter().for_each(|value| self.define(key, value));
-        self
+        match value {
+            Some(value) => self.with(key, value),
+            None => self,
+        }
     }
 
     pub fn define(&self, key: &str, value: impl Into<Value>) {
         self.define_as(&Atom::new(key), value.into(), q::JS_PROP_C_W_E);
+    }
+
+    /// Like [`define`](Self::define), under a symbol or any other key.
+    pub fn define_at(&self, key: &Value, value: impl Into<Value>) -> JsResult<()> {
+        self.define_as(&Atom::of(key)?, value.into(), q::JS_PROP_C_W_E);
+        Ok(())
     }
 
     /// Adds a property that is not enumerable, like those of built-ins.
@@ -57,17 +100,22 @@ impl Value {
         self.define_as(&Atom::new(key), value.into(), q::JS_PROP_CONFIGURABLE | q::JS_PROP_WRITABLE);
     }
 
+    /// It does nothing to an object that refuses the property.
     pub(super) fn define_as(&self, key: &Atom, value: Value, flags: u32) {
-        // SAFETY: the engine takes over the value and checks that `self` is an object.
-        _ = status(unsafe { q::JS_DefinePropertyValue(cx(), self.0, key.0, value.into_raw(), flags as c_int) });
+        let key = key.raw();
+        let value = value.into_raw();
+        // SAFETY: the engine takes over the value and checks that it is given an object.
+        _ = self
+            .ask(|context, object| unsafe { q::JS_DefinePropertyValue(context, object, key, value, flags as c_int) });
     }
 
     pub(super) fn define_accessor(&self, key: &str, getter: Value, setter: Value, flags: u32) {
-        let getter = getter.into_raw();
-        let setter = setter.into_raw();
-        // SAFETY: the engine takes over both functions and checks that `self` is an object.
-        _ = status(unsafe {
-            q::JS_DefinePropertyGetSet(cx(), self.0, Atom::new(key).0, getter, setter, flags as c_int)
+        let atom = Atom::new(key);
+        let key = atom.raw();
+        let [getter, setter] = [getter, setter].map(Self::into_raw);
+        // SAFETY: the engine takes over both functions and checks that it is given an object.
+        _ = self.ask(|context, object| unsafe {
+            q::JS_DefinePropertyGetSet(context, object, key, getter, setter, flags as c_int)
         });
     }
 
@@ -76,17 +124,27 @@ impl Value {
         self.get_atom(&Atom::new(key))
     }
 
+    /// Like [`get`](Self::get), under a symbol or any other key.
+    pub fn get_at(&self, key: &Value) -> JsResult<Value> {
+        self.get_atom(&Atom::of(key)?)
+    }
+
     pub(super) fn get_atom(&self, key: &Atom) -> JsResult<Value> {
         if self.is_nullish() {
             return Ok(Self::UNDEFINED);
         }
+        let key = key.raw();
         // SAFETY: the context, the value and the atom are live.
-        Self::checked(unsafe { q::JS_GetProperty(cx(), self.0, key.0) })
+        self.derive(|context, object| unsafe { q::JS_GetProperty(context, object, key) })
     }
 
     pub fn call(&self, this: &Value, args: &[Value]) -> JsResult<Value> {
-        // SAFETY: `Value` is a transparent `JSValue`, and `JS_Call` copies the arguments before it changes any.
-        Self::checked(unsafe { q::JS_Call(cx(), self.0, this.0, args.len() as c_int, args.as_ptr().cast_mut().cast()) })
+        let this = this.local()?;
+        let this = this.raw();
+        with_raw(args, |count, args| {
+            // SAFETY: the context and the values are live, and `JS_Call` copies the arguments before it changes any.
+            self.derive(|context, function| unsafe { q::JS_Call(context, function, this, count, args) })
+        })
     }
 
     /// Calls a function with no `this`.
@@ -99,86 +157,41 @@ impl Value {
     }
 
     pub fn construct(&self, args: &[Value]) -> JsResult<Value> {
-        // SAFETY: as in `call`.
-        Self::checked(unsafe {
-            q::JS_CallConstructor(cx(), self.0, args.len() as c_int, args.as_ptr().cast_mut().cast())
+        self.construct_as(self, args)
+    }
+
+    /// As `Reflect.construct(self, args, new_target)`.
+    pub(super) fn construct_as(&self, new_target: &Value, args: &[Value]) -> JsResult<Value> {
+        let new_target = new_target.local()?;
+        let new_target = new_target.raw();
+        with_raw(args, |count, args| {
+            // SAFETY: as in `call`.
+            self.derive(|context, class| unsafe { q::JS_CallConstructor2(context, class, new_target, count, args) })
         })
+    }
+
+    pub fn is_constructor(&self) -> bool {
+        // SAFETY: the context and the value are live.
+        self.at_home().is_some_and(|(home, raw)| unsafe { q::JS_IsConstructor(home.context, raw) })
     }
 
     pub fn frozen(self) -> Self {
         // SAFETY: the context and the value are live, and the engine passes over what is not an object.
-        _ = status(unsafe { q::JS_FreezeObject(cx(), self.0) });
+        _ = self.ask(|context, object| unsafe { q::JS_FreezeObject(context, object) });
         self
-    }
-
-    /// Freezes everything that data properties lead to.
-    pub fn deeply_frozen(self) -> JsResult<Self> {
-        let mut pending = vec![self.clone()];
-        let mut seen = HashSet::new();
-        let mut done = Vec::new();
-        while let Some(value) = pending.pop() {
-            if !value.is_function() && value.identity().is_some_and(|identity| seen.insert(identity)) {
-                for key in value.own_keys(q::JS_GPN_STRING_MASK)? {
-                    pending.extend(value.own_property(&key)?.and_then(|property| property.value));
-                }
-                // Kept alive, so that no other object can take its identity.
-                done.push(value.frozen());
-            }
-        }
-        Ok(self)
-    }
-
-    /// As `Object.keys`; nothing for a primitive.
-    pub fn keys(&self) -> JsResult<Vec<String>> {
-        let keys = self.own_keys(q::JS_GPN_STRING_MASK | q::JS_GPN_ENUM_ONLY)?;
-        keys.iter().map(|key| key.to_value().coerce_string()).collect()
-    }
-
-    /// The function-valued data properties, own or inherited, short of `Object.prototype` and `Function.prototype`.
-    pub fn methods(&self) -> JsResult<Vec<(String, Value)>> {
-        const LONGEST_CHAIN: usize = 100;
-        let mut methods = Vec::new();
-        let mut seen = HashSet::new();
-        let mut holder = self.clone();
-        for _ in 0..LONGEST_CHAIN {
-            if !holder.is_object() || holder.is_root_prototype()? {
-                break;
-            }
-            for key in holder.own_keys(q::JS_GPN_STRING_MASK)? {
-                let name = key.to_value().coerce_string()?;
-                let method = holder.own_property(&key)?.and_then(|property| property.value).filter(Self::is_function);
-                if seen.insert(name.clone()) {
-                    methods.extend(method.map(|method| (name, method)));
-                }
-            }
-            holder = holder.prototype()?;
-        }
-        Ok(methods)
-    }
-
-    /// The value's iterator, or its async iterator, if it has one.
-    pub fn iterator(&self, is_async: bool) -> JsResult<Option<Value>> {
-        let symbols = engine().iterator_symbols.get().expect("a value comes from a realm");
-        let method = self.get_atom(&Atom::of(&symbols[usize::from(is_async)]))?;
-        method.is_function().then(|| method.call(self, &[])).transpose()
     }
 
     /// The items of an array.
     pub fn items(&self) -> JsResult<impl Iterator<Item = JsResult<Value>>> {
-        let length = self.get("length")?.as_f64().unwrap_or(0.0) as u64;
+        let length = self.get("length")?.as_f64().unwrap_or(0.0) as i64;
         // SAFETY: the context and the value are live.
-        Ok((0..length).map(|index| Self::checked(unsafe { q::JS_GetPropertyInt64(cx(), self.0, index as i64) })))
+        Ok((0..length)
+            .map(|index| self.derive(|context, array| unsafe { q::JS_GetPropertyInt64(context, array, index) })))
     }
 
-    pub(super) fn prototype(&self) -> JsResult<Value> {
+    pub fn prototype(&self) -> JsResult<Value> {
         // SAFETY: the context and the value are live.
-        Self::checked(unsafe { q::JS_GetPrototype(cx(), self.0) })
-    }
-
-    /// Whether this is the `Object.prototype` or `Function.prototype` of some realm.
-    pub(super) fn is_root_prototype(&self) -> JsResult<bool> {
-        let marked = self.own_property(engine().realms.root_mark())?;
-        Ok(marked.is_some())
+        self.derive(|context, object| unsafe { q::JS_GetPrototype(context, object) })
     }
 
     pub(super) fn own_keys(&self, flags: u32) -> JsResult<Vec<Atom>> {
@@ -187,31 +200,57 @@ impl Value {
         }
         let mut table = ptr::null_mut();
         let mut count = 0;
+        let out = (&raw mut table, &raw mut count);
         // SAFETY: on success the table has `count` entries. Their atoms are taken over and the table alone is freed.
         unsafe {
-            status(q::JS_GetOwnPropertyNames(cx(), &mut table, &mut count, self.0, flags as c_int))?;
+            self.ask(|context, object| q::JS_GetOwnPropertyNames(context, out.0, out.1, object, flags as c_int))?;
             let entries = if count == 0 { &[] } else { slice::from_raw_parts(table, count as usize) };
-            let keys = entries.iter().map(|entry| Atom(entry.atom)).collect();
-            q::js_free(cx(), table.cast());
+            let keys = entries.iter().map(|entry| Atom::make(|_| entry.atom)).collect();
+            q::js_free(runtime::current().context, table.cast());
             Ok(keys)
         }
     }
 
     pub(super) fn own_property(&self, key: &Atom) -> JsResult<Option<Property>> {
+        if !self.is_object() {
+            return Ok(None);
+        }
+        let key = key.raw();
         let mut descriptor = MaybeUninit::uninit();
+        let out = descriptor.as_mut_ptr();
         // SAFETY: the engine fills the descriptor when it finds the property, and its three values are taken over.
-        unsafe {
-            if !status(q::JS_GetOwnProperty(cx(), descriptor.as_mut_ptr(), self.0, key.0))? {
+        let q::JSPropertyDescriptor { flags, value, getter, setter } = unsafe {
+            if !self.ask(|context, object| q::JS_GetOwnProperty(context, out, object, key))? {
                 return Ok(None);
             }
-            let q::JSPropertyDescriptor { flags, value, getter, setter } = descriptor.assume_init();
-            let [value, _, _] = [value, getter, setter].map(Self);
-            let has = |flag: u32| flags as u32 & flag != 0;
-            Ok(Some(Property {
-                enumerable: has(q::JS_PROP_ENUMERABLE),
-                value: (!has(q::JS_PROP_GETSET)).then_some(value),
-            }))
-        }
+            descriptor.assume_init()
+        };
+        let [data, getter, setter] = [value, getter, setter].map(|raw| Self::owned(runtime::current(), raw));
+        Ok(Some(Property { flags: flags as u32, data, getter, setter }))
+    }
+
+    /// An own data property, which no getter and no prototype can supply.
+    pub(super) fn own_value(&self, key: &Atom) -> JsResult<Option<Value>> {
+        Ok(self.own_property(key)?.and_then(|property| property.value()))
+    }
+
+    /// Makes an engine call on this value that gives another.
+    #[inline]
+    pub(super) fn derive(
+        &self,
+        call: impl FnOnce(*mut q::JSContext, q::JSValue) -> q::JSValue + Copy,
+    ) -> JsResult<Self> {
+        let subject = self.local()?;
+        let subject = subject.raw();
+        Self::run(move |context| call(context, subject))
+    }
+
+    /// Makes an engine call on this value that gives a [`status`].
+    #[inline]
+    pub(super) fn ask(&self, call: impl FnOnce(*mut q::JSContext, q::JSValue) -> c_int + Copy) -> JsResult<bool> {
+        let subject = self.local()?;
+        let subject = subject.raw();
+        status(runtime::current().run(move |context| call(context, subject))?)
     }
 }
 
@@ -220,35 +259,9 @@ pub(super) fn status(code: c_int) -> JsResult<bool> {
     if code < 0 { Err(Throw::pending()) } else { Ok(code > 0) }
 }
 
-impl Atom {
-    pub fn new(key: &str) -> Self {
-        // The engine's shortcut would read other UTF-8 as Latin-1.
-        if !key.is_ascii() {
-            return Self::of(&key.into());
-        }
-        // SAFETY: the engine copies the slice, and does not read an empty one.
-        Self(unsafe { q::JS_NewAtomLen(cx(), key.as_ptr().cast(), key.len() as _) })
-    }
-
-    pub fn index(index: u32) -> Self {
-        // SAFETY: the context is live.
-        Self(unsafe { q::JS_NewAtomUInt32(cx(), index) })
-    }
-
-    pub fn of(key: &Value) -> Self {
-        // SAFETY: the context and the value are live.
-        Self(unsafe { q::JS_ValueToAtom(cx(), key.0) })
-    }
-
-    pub fn to_value(&self) -> Value {
-        // SAFETY: the context and the atom are live.
-        Value::made(unsafe { q::JS_AtomToValue(cx(), self.0) })
-    }
-}
-
-impl Drop for Atom {
-    fn drop(&mut self) {
-        // SAFETY: this handle owns one count.
-        unsafe { q::JS_FreeAtomRT(engine().runtime, self.0) };
-    }
+/// Lends `values` as the array of arguments that the current runtime takes.
+fn with_raw<T>(values: &[Value], call: impl FnOnce(c_int, *mut q::JSValue) -> JsResult<T>) -> JsResult<T> {
+    let locals: SmallVec<[Local; 4]> = values.iter().map(Value::local).collect::<JsResult<_>>()?;
+    let mut raw: SmallVec<[q::JSValue; 4]> = locals.iter().map(Local::raw).collect();
+    call(raw.len() as c_int, raw.as_mut_ptr())
 }

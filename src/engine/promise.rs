@@ -1,13 +1,16 @@
 //! Promises from Rust's side.
 
-use std::rc::Rc;
+use std::{rc::Rc, time::Instant};
 
 use rquickjs_sys as q;
 
-use super::{Activity, JsResult, Realm, Throw, Value, engine::cx, native::AlwaysRuns};
+use super::{Activity, JsResult, Realm, Throw, Value, native::AlwaysRuns, runtime};
 use crate::base::tasks;
 
-/// Where plugin code was when it asked the host for something that takes time.
+/// What a promise that the host is working on costs it, roughly.
+const PENDING_BYTES: usize = 1024;
+
+/// Where a script was when it asked the host for something that takes time.
 #[derive(Clone)]
 pub struct Continuation {
     pub realm: Realm,
@@ -20,14 +23,11 @@ impl Continuation {
         Self { realm: Realm::current(), activity: Activity::current().expect("natives run inside the gate") }
     }
 
-    /// Runs `code` as part of the same work. If it throws, that is logged as the failure of `what`.
+    /// Runs `code` as part of the same work. If it throws, that is reported as the failure of `what`.
     pub fn resume(&self, what: &str, code: impl FnOnce() -> JsResult<Value>) {
-        self.realm.resume(&self.activity, what, code);
+        self.activity.resume(what, code);
     }
 }
-
-/// What a promise that the host is working on costs it, roughly.
-const PENDING_BYTES: usize = 1024;
 
 impl Value {
     /// A promise that `work` settles, by way of `convert`, which runs in this realm. `work` starts at once.
@@ -36,10 +36,13 @@ impl Value {
         convert: impl FnOnce(T) -> JsResult<V> + 'static,
     ) -> JsResult<Self> {
         let here = Continuation::here();
-        let charge = here.realm.tenant().charge(PENDING_BYTES)?;
+        let charge = Realm::charge(PENDING_BYTES)?;
         let (promise, [resolve, reject]) = Self::deferred()?;
         tasks::start(async move {
             let outcome = work.await;
+            while let Some(later) = here.activity.postponed_until().filter(|later| *later > Instant::now()) {
+                tokio::time::sleep_until(later.into()).await;
+            }
             drop(charge);
             here.resume("settling a promise", || match convert(outcome) {
                 Ok(value) => resolve.apply(&[value.into()]),
@@ -51,12 +54,10 @@ impl Value {
 
     /// A promise that is settled already.
     pub fn settled(outcome: JsResult<impl Into<Value>>) -> JsResult<Self> {
-        let (rejected, value) = match outcome {
-            Ok(value) => (false, value.into()),
-            Err(throw) => (true, throw.into_value()),
-        };
+        let is_rejected = outcome.is_err();
+        let value = outcome.map_or_else(Throw::into_value, Into::into);
         // SAFETY: the context and the value are live.
-        Self::checked(unsafe { q::JS_NewSettledPromise(cx(), rejected, value.0) })
+        value.derive(|context, value| unsafe { q::JS_NewSettledPromise(context, is_rejected, value) })
     }
 
     /// Adds a method that gives a promise, and rejects it where `body` would throw.
@@ -71,9 +72,10 @@ impl Value {
     /// A pending promise, with its `resolve` and `reject` functions.
     pub fn deferred() -> JsResult<(Self, [Self; 2])> {
         let mut functions = [q::JS_UNDEFINED; 2];
+        let out = functions.as_mut_ptr();
         // SAFETY: on success the engine has filled in two functions, which are taken over.
-        let promise = Self::checked(unsafe { q::JS_NewPromiseCapability(cx(), functions.as_mut_ptr()) })?;
-        Ok((promise, functions.map(Self)))
+        let promise = Self::run(|context| unsafe { q::JS_NewPromiseCapability(context, out) })?;
+        Ok((promise, functions.map(|function| Self::owned(runtime::current(), function))))
     }
 
     pub fn is_thenable(&self) -> JsResult<bool> {
@@ -85,44 +87,54 @@ impl Value {
         if !self.is_thenable()? {
             return Ok(Err(self));
         }
-        let promise = if self.is_promise() { self } else { Self::settled(Ok(self))? };
+        let promise = if self.is_promise() { self.into_local()? } else { Self::settled(Ok(self))? };
         promise.mark_handled();
         Ok(Ok(promise))
     }
 
-    /// Keeps a rejection out of the log, because the host is going to look at it.
+    /// Keeps a rejection from being reported, because the host is going to look at it.
     pub fn mark_handled(&self) {
         // SAFETY: the context and the value are live, and the engine passes over anything but a promise.
-        unsafe { q::JS_PromiseMarkAsHandled(cx(), self.0) };
+        _ = self.derive(|context, promise| unsafe {
+            q::JS_PromiseMarkAsHandled(context, promise);
+            q::JS_UNDEFINED
+        });
     }
 
     pub(super) fn is_promise(&self) -> bool {
-        // SAFETY: the value is live.
-        unsafe { q::JS_IsPromise(self.0) }
+        self.test(q::JS_IsPromise)
+    }
+
+    pub(super) fn is_pending(&self) -> bool {
+        self.promise_state() == Some(q::JSPromiseStateEnum_JS_PROMISE_PENDING)
     }
 
     /// How a promise has ended; `None` while it is pending.
     pub(super) fn settlement(&self) -> Option<JsResult<Self>> {
-        // SAFETY: the context and the value are live, and the engine checks that it is a promise.
-        unsafe {
-            match q::JS_PromiseState(cx(), self.0) {
-                q::JSPromiseStateEnum_JS_PROMISE_FULFILLED => Some(Ok(Self(q::JS_PromiseResult(cx(), self.0)))),
-                q::JSPromiseStateEnum_JS_PROMISE_REJECTED => {
-                    Some(Err(Throw::Value(Self(q::JS_PromiseResult(cx(), self.0)))))
-                }
-                _ => None,
-            }
+        let (home, promise) = self.at_home()?;
+        // SAFETY: the context and the promise are live, and the result is taken over.
+        let result = || Self::owned(home.clone(), unsafe { q::JS_PromiseResult(home.context, promise) });
+        match self.promise_state()? {
+            q::JSPromiseStateEnum_JS_PROMISE_FULFILLED => Some(Ok(result())),
+            q::JSPromiseStateEnum_JS_PROMISE_REJECTED => Some(Err(Throw::Value(result()))),
+            _ => None,
         }
     }
 
-    /// Adds a reaction without consulting anything that a plugin could have replaced.
+    /// Adds a reaction without consulting anything that a script could have replaced.
     pub(super) fn when_settled(&self, react: impl Fn() + 'static) {
         let reaction = Self::function("", move |_| {
             react();
             Ok(())
         });
         let reaction = reaction.tagged(Rc::new(AlwaysRuns));
+        let Some((_, react)) = reaction.at_home() else { return };
         // SAFETY: the context and the values are live.
-        Self::made(unsafe { q::JS_PromiseThen(cx(), self.0, reaction.0, reaction.0) });
+        _ = self.derive(|context, promise| unsafe { q::JS_PromiseThen(context, promise, react, react) });
+    }
+
+    fn promise_state(&self) -> Option<q::JSPromiseStateEnum> {
+        // SAFETY: the context and the value are live, and the engine checks that it is a promise.
+        self.at_home().map(|(home, promise)| unsafe { q::JS_PromiseState(home.context, promise) })
     }
 }

@@ -1,137 +1,125 @@
-//! A realm for each run, and the freeing of those that are no longer used.
+//! A realm: a runtime and a heap of its own with the language's built-ins, and how long it lives.
 
 use std::{
-    cell::{Cell, OnceCell, RefCell},
-    rc::{Rc, Weak},
+    any::Any,
+    cell::{Cell, RefCell},
+    collections::{HashMap, HashSet},
+    ffi::c_int,
+    rc::Rc,
     time::Duration,
 };
 
 use rquickjs_sys as q;
 
 use super::{
-    CallOptions, Fault, JsResult, Owner, Throw, Value,
-    engine::{cx, engine},
-    globals, jobs,
-    object::Atom,
+    Account, CallOptions, Fault, JsResult, Throw, Value, jobs, limits, membrane, native,
+    object::status,
+    runtime::{self, Runtime},
+    turn::in_one_turn,
 };
 use crate::base::tasks;
 
-/// A collection visits every realm, so it waits for a few to be unused, or for this long.
-const COLLECTION_DELAY: Duration = Duration::from_secs(1);
-
-/// A set of globals and built-ins. It lives while a handle to it does, or another realm uses one of its objects.
-#[derive(Clone)]
-pub struct Realm(Rc<Record>);
-
-struct Record {
-    context: *mut q::JSContext,
-    owner: Rc<Owner>,
-    /// Owned by an object that only the context refers to, so it goes when the context does.
-    alive: Weak<()>,
+thread_local! {
+    /// The runtimes that may have become unreachable.
+    static RELEASED: RefCell<Vec<Rc<Runtime>>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Holds every context, so that the engine's own collections free none: a queued job does not keep its context alive.
+/// Whoever a realm is run for.
+pub trait Tenant: Any {
+    /// Something has failed that no caller waits for.
+    fn report(&self, what: &str, fault: &Fault);
+
+    fn note_time(&self, cpu: Duration);
+
+    /// A line, counted from 1, of a file that the realm has run, for naming what an error is about.
+    fn source_line(&self, file: &str, line: usize) -> Option<String>;
+}
+
+/// It lives while a handle to it does, or while a realm that lives uses one of its objects.
+pub struct Realm(Rc<Runtime>);
+
+/// What keeps a runtime alive.
 #[derive(Default)]
-pub(super) struct Registry {
-    records: RefCell<Vec<Rc<Record>>>,
-    released: Cell<usize>,
-    timer_set: Cell<bool>,
-    root_mark: OnceCell<Atom>,
+pub(super) struct Lifetime {
+    handles: Cell<usize>,
+    /// The runtimes that have wrappers of its objects, each with their number.
+    holders: RefCell<HashMap<*const Runtime, (Rc<Runtime>, usize)>>,
+    /// It has had no handle before, and lived on.
+    has_lingered: Cell<bool>,
+    /// The bytes of lingering runtimes that it has come to hold since it last collected for their sake.
+    retained_bytes: Cell<usize>,
 }
 
 impl Realm {
-    pub fn new(owner: Rc<Owner>) -> Result<Self, Fault> {
-        let payer = engine().heap.set_payer(Some(owner.account.clone()));
-        let context = new_context();
-        engine().heap.set_payer(payer);
-        let context = context.ok_or_else(|| owner.out_of_memory())?;
-
-        let alive = Rc::new(());
-        let realm = Self(Rc::new(Record { context, owner, alive: Rc::downgrade(&alive) }));
-        engine().realms.records.borrow_mut().push(realm.0.clone());
-        // SAFETY: the registry keeps the record for as long as the context lives. The slot for the prototype of our
-        // data class is otherwise unused, and takes over the value.
-        realm.without_limits(|| unsafe {
-            q::JS_SetContextOpaque(context, Rc::as_ptr(&realm.0).cast_mut().cast());
-            q::JS_SetClassProto(context, engine().classes.data, Value::carrying(alive, Vec::new()).into_raw());
-        });
-        realm.call(&CallOptions::default(), prepare)?;
+    pub fn new(account: Rc<Account>, tenant: Rc<dyn Tenant>) -> Result<Self, Fault> {
+        let realm = Self::without_built_ins(account, tenant)?;
+        realm.call(&CallOptions::default(), add_built_ins)?;
         Ok(realm)
+    }
+
+    pub(super) fn without_built_ins(account: Rc<Account>, tenant: Rc<dyn Tenant>) -> Result<Self, Fault> {
+        let runtime = Runtime::new(account.clone(), tenant).ok_or_else(|| account.out_of_memory(0))?;
+        Ok(Self::of(runtime))
     }
 
     /// The realm of the native function or gate that is running.
     pub fn current() -> Self {
-        Self::of(cx())
+        Self::of(runtime::current())
     }
 
-    pub(super) fn of(context: *mut q::JSContext) -> Self {
-        // SAFETY: a live context's opaque pointer is its record, which the registry holds.
-        unsafe {
-            let record = q::JS_GetContextOpaque(context).cast::<Record>().cast_const();
-            assert!(!record.is_null(), "no realm is current outside the gate");
-            Rc::increment_strong_count(record);
-            Self(Rc::from_raw(record))
-        }
+    pub(super) fn of(runtime: Rc<Runtime>) -> Self {
+        runtime.lifetime.handles.update(|count| count + 1);
+        Self(runtime)
     }
 
-    pub fn tenant(&self) -> &Rc<Owner> {
-        &self.0.owner
+    pub(super) fn runtime(&self) -> &Rc<Runtime> {
+        &self.0
+    }
+
+    pub fn tenant(&self) -> Rc<dyn Any> {
+        self.0.tenant.clone()
     }
 
     pub fn is(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.0, &other.0)
     }
 
-    pub(super) fn context(&self) -> *mut q::JSContext {
-        self.0.context
+    /// Whether it was abandoned or freed. Nothing runs in it then, and its values throw.
+    pub fn is_lost(&self) -> bool {
+        self.0.is_lost()
     }
 
-    /// Fails if the running plugin has been halted. What was built for it since may have holes, and is not to be kept.
-    pub fn check_running() -> JsResult<()> {
-        if engine().gate.is_halted() { Err(Throw::error("interrupted")) } else { Ok(()) }
-    }
-
-    /// The current realm's global object.
-    pub fn globals() -> Value {
-        // SAFETY: the context is live.
-        Value(unsafe { q::JS_GetGlobalObject(cx()) })
-    }
-
-    /// Adds a global that is built when first read.
-    pub fn lazy_global(name: &'static str, build: impl Fn() -> JsResult<Value> + 'static) {
-        let accessor = Value::function("", move |args| {
-            let value = match args.all {
-                [assigned] => assigned.clone(),
-                _ => Self::cached(name, &build)?,
-            };
-            Self::globals().define_hidden(name, value.clone());
-            Ok(value)
+    /// Frees it as soon as no code is running, whoever still uses it.
+    pub fn discard_soon(&self) {
+        let runtime = self.0.clone();
+        tasks::spawn(async move {
+            in_one_turn(|| {
+                runtime.lose(runtime.gone());
+                membrane::fail_all_promises(&runtime);
+                runtime.free();
+            });
         });
-        Self::globals().define_accessor(name, accessor.clone(), accessor, q::JS_PROP_CONFIGURABLE);
+    }
+
+    /// Fails if the running code has been halted. What was built for it since may have holes, and is not to be kept.
+    /// Long work of a native asks this as it goes, since nothing else can stop it.
+    pub fn check_running() -> JsResult<()> {
+        if limits::is_halted() { Err(Throw::error("interrupted")) } else { Ok(()) }
+    }
+
+    /// Counts `bytes` of a native's against the running realm.
+    pub fn charge(bytes: usize) -> JsResult<super::Charge> {
+        runtime::current().account.charge(bytes)
     }
 
     /// The current realm's value for `key`, built once.
     pub fn cached(key: &str, build: impl FnOnce() -> JsResult<Value>) -> JsResult<Value> {
-        // SAFETY: the context is live.
-        Value(unsafe { q::JS_GetClassProto(cx(), engine().classes.data) }).memo(key, build)
+        runtime::current().intrinsics.cache().memo(key, build)
     }
 }
 
-impl Value {
-    /// This host-made object's own property `key`, which `build` supplies if it is missing.
-    pub fn memo(&self, key: &str, build: impl FnOnce() -> JsResult<Value>) -> JsResult<Value> {
-        if let Some(known) = self.own_property(&Atom::new(key))?.and_then(|property| property.value) {
-            return Ok(known);
-        }
-        let value = build()?;
-        Realm::check_running()?;
-        self.define(key, value.clone());
-        Ok(value)
-    }
-}
-
-fn new_context() -> Option<*mut q::JSContext> {
-    const INTRINSICS: [unsafe extern "C" fn(*mut q::JSContext) -> std::ffi::c_int; 11] = [
+fn add_built_ins() -> JsResult<()> {
+    const PARTS: [unsafe extern "C" fn(*mut q::JSContext) -> c_int; 11] = [
         q::JS_AddIntrinsicBaseObjects,
         q::JS_AddIntrinsicDate,
         q::JS_AddIntrinsicEval,
@@ -144,75 +132,104 @@ fn new_context() -> Option<*mut q::JSContext> {
         q::JS_AddIntrinsicWeakRef,
         q::JS_AddPerformance,
     ];
-    // SAFETY: the runtime is live, and the context is checked before use and freed if it stays incomplete.
-    unsafe {
-        let context = Some(q::JS_NewContextRaw(engine().runtime)).filter(|context| !context.is_null())?;
-        if INTRINSICS.iter().any(|add| add(context) != 0) {
-            q::JS_FreeContext(context);
-            return None;
-        }
-        Some(context)
+    let runtime = runtime::current();
+    for add in PARTS {
+        // SAFETY: the context is live, and each part is added once.
+        status(runtime.run(|context| unsafe { add(context) })?)?;
     }
+    runtime.intrinsics.save()?;
+    jobs::follow_waiters(Value::intrinsic("Promise"))
 }
 
-/// Readies the current realm, while no plugin code has touched it.
-fn prepare() -> JsResult<()> {
-    let globals = Realm::globals();
-    if engine().iterator_symbols.get().is_none() {
-        let symbol = globals.get("Symbol")?;
-        _ = engine().iterator_symbols.set([symbol.get("iterator")?, symbol.get("asyncIterator")?]);
+impl Clone for Realm {
+    fn clone(&self) -> Self {
+        Self::of(self.0.clone())
     }
-    for class in ["Object", "Function"] {
-        globals.get(class)?.get("prototype")?.define_as(engine().realms.root_mark(), true.into(), 0);
-    }
-    jobs::follow_waiters(globals.get("Promise")?)?;
-    globals::install()
 }
 
 impl Drop for Realm {
     fn drop(&mut self) {
-        if Rc::strong_count(&self.0) == 2 {
-            engine().realms.note_release();
-        }
+        self.0.lifetime.handles.update(|count| count - 1);
+        release(&self.0);
     }
 }
 
-impl Registry {
-    /// A private key, invisible to scripts, on every realm's `Object.prototype` and `Function.prototype`.
-    pub fn root_mark(&self) -> &Atom {
-        // SAFETY: the context is live, and the engine copies the description.
-        self.root_mark.get_or_init(|| Atom::of(&Value::made(unsafe { q::JS_NewPrivateSymbol(cx(), c"root".as_ptr()) })))
-    }
+/// `holder` has one more wrapper of an object of `runtime`.
+pub(super) fn hold(runtime: &Runtime, holder: &Rc<Runtime>) {
+    runtime.lifetime.holders.borrow_mut().entry(Rc::as_ptr(holder)).or_insert_with(|| (holder.clone(), 0)).1 += 1;
+}
 
-    fn note_release(&'static self) {
-        self.released.update(|count| count + 1);
-        if self.released.get().is_multiple_of((self.records.borrow().len() / 4).max(4)) {
-            tasks::spawn(async { self.collect() });
-        } else if !self.timer_set.replace(true) {
-            tasks::spawn(async {
-                tokio::time::sleep(COLLECTION_DELAY).await;
-                self.timer_set.set(false);
-                self.collect();
-            });
+/// Undoes [`hold`].
+pub(super) fn let_go(runtime: &Rc<Runtime>, holder: &Rc<Runtime>) {
+    let mut holders = runtime.lifetime.holders.borrow_mut();
+    let Some((_, wrappers)) = holders.get_mut(&Rc::as_ptr(holder)) else { return };
+    *wrappers -= 1;
+    if *wrappers == 0 {
+        holders.remove(&Rc::as_ptr(holder));
+        release(runtime);
+    }
+}
+
+/// Looks at it later, because a handle can be dropped anywhere: in the realm's own code too.
+fn release(runtime: &Rc<Runtime>) {
+    if runtime.lifetime.handles.get() > 0 || runtime.is_lost() {
+        return;
+    }
+    RELEASED.with_borrow_mut(|released| {
+        if released.is_empty() {
+            tasks::spawn(async { free_unreachable() });
+        }
+        if !released.last().is_some_and(|last| Rc::ptr_eq(last, runtime)) {
+            released.push(runtime.clone());
+        }
+    });
+}
+
+fn free_unreachable() {
+    for runtime in RELEASED.take() {
+        if runtime.is_lost() || runtime.lifetime.handles.get() > 0 {
+            continue;
+        }
+        match unreachable_group(&runtime) {
+            Some(group) => group.iter().for_each(|member| member.free()),
+            None if !runtime.lifetime.has_lingered.replace(true) => shake_loose(&runtime),
+            None => {}
         }
     }
+    native::drop_discarded();
+}
 
-    /// Lets go of the contexts without a handle, collects, and takes hold again of those that are still in use.
-    fn collect(&self) {
-        // SAFETY: the runtime is live.
-        if unsafe { q::JS_IsJobPending(engine().runtime) } || engine().gate.is_in_turn() || self.released.take() == 0 {
-            return;
+/// The runtime with all that hold it, directly or not, unless one of those has a handle.
+fn unreachable_group(runtime: &Rc<Runtime>) -> Option<Vec<Rc<Runtime>>> {
+    let mut group = vec![runtime.clone()];
+    let mut seen = HashSet::from([Rc::as_ptr(runtime)]);
+    let mut next = 0;
+    while let Some(member) = group.get(next).cloned() {
+        next += 1;
+        for (holder, _) in member.lifetime.holders.borrow().values() {
+            if holder.lifetime.handles.get() > 0 {
+                return None;
+            }
+            if seen.insert(Rc::as_ptr(holder)) {
+                group.push(holder.clone());
+            }
         }
-        let unused: Vec<_> = self.records.borrow_mut().extract_if(.., |record| Rc::strong_count(record) == 1).collect();
-        // SAFETY: the registry owns one count of each context. No job is queued, and no script runs until the
-        // survivors have been counted again.
-        unused.iter().for_each(|record| unsafe { q::JS_FreeContext(record.context) });
-        engine().collect_cycles();
-        engine().natives.empty();
-        for record in unused.into_iter().filter(|record| record.alive.strong_count() > 0) {
-            // SAFETY: the context has not been collected, or `alive` would have gone with it.
-            unsafe { q::JS_DupContext(record.context) };
-            self.records.borrow_mut().push(record);
+    }
+    Some(group)
+}
+
+/// The wrappers that keep a whole heap alive may be mere garbage, and too small for their own collector to care about.
+/// A holder collects once it retains as much as it has itself, so the cost stays in proportion.
+fn shake_loose(runtime: &Runtime) {
+    runtime.collect_garbage();
+    native::drop_discarded();
+    let holders = Vec::from_iter(runtime.lifetime.holders.borrow().values().map(|(holder, _)| holder.clone()));
+    for holder in holders {
+        let retained = &holder.lifetime.retained_bytes;
+        retained.update(|bytes| bytes + runtime.account.bytes());
+        if retained.get() >= holder.account.bytes() {
+            retained.set(0);
+            holder.collect_garbage();
         }
     }
 }

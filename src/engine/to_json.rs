@@ -4,7 +4,7 @@ use std::io::Write;
 
 use rquickjs_sys as q;
 
-use super::{Cause, HostError, JsResult, Realm, Throw, Value, object::Atom};
+use super::{Cause, HostError, JsResult, Realm, Throw, Value, atom::Atom};
 use crate::json::{Document, Json, MAX_DEPTH};
 
 /// Nothing longer fits in a reply.
@@ -26,7 +26,7 @@ impl Value {
     /// The value as JSON text. An error names the faulty part by its path from `name`.
     pub fn to_json_text(&self, name: &str, strictness: Strictness) -> JsResult<String> {
         let mut writer = Writer { bytes: Vec::new(), parents: Vec::new(), strictness };
-        let (cause, message) = match writer.value(self) {
+        let (cause, message) = match writer.value(&self.clone().into_local()?) {
             Ok(()) => return Ok(String::from_utf8(writer.bytes).expect("only text was written")),
             Err(Problem::Thrown(throw)) => return Err(throw),
             Err(Problem::TooLarge) => (Cause::TooLarge, format!("{name} is larger than 4 MiB")),
@@ -40,18 +40,6 @@ impl Value {
 
     pub fn to_json(&self, name: &str) -> JsResult<Json> {
         Ok(Document::trusted(self.to_json_text(name, Strictness::Handler)?).to_json())
-    }
-
-    /// Whether the prototype is `null` or some realm's `Object.prototype`.
-    pub(super) fn is_plain_object(&self) -> JsResult<bool> {
-        let prototype = self.prototype()?;
-        Ok(!self.is_function()
-            && (!prototype.is_object() || (!prototype.is_function() && prototype.is_root_prototype()?)))
-    }
-
-    pub(super) fn class_name(&self) -> String {
-        let name = self.prototype().and_then(|prototype| prototype.get("constructor")?.get("name"));
-        name.ok().and_then(|name| name.as_string()).filter(|name| !name.is_empty()).unwrap_or_else(|| "a class".into())
     }
 }
 
@@ -176,7 +164,7 @@ impl Writer {
         // One object may appear many times, so a small value can take long.
         Realm::check_running()?;
         let Some(property) = holder.own_property(key)? else { return Ok(None) };
-        match (property.enumerable, property.value, self.strictness) {
+        match (property.is_enumerable(), property.value(), self.strictness) {
             (true, Some(value), _) => Ok(Some(value)),
             (true, None, Strictness::Handler) => Ok(Some(holder.get_atom(key)?)),
             (true, None, Strictness::Service) => refuse("a getter"),

@@ -1,6 +1,11 @@
 //! The operating system, used in ways that also work in the phone's emulator.
 
+#![allow(unsafe_code, reason = "the standard library lacks these system calls")]
+
+pub mod clock;
 pub mod files;
 pub mod process;
+pub mod signals;
 pub mod stderr;
+pub mod stdio;
 pub mod workspace;

@@ -9,7 +9,11 @@ use std::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Runner, plugin::Active};
+use super::{
+    Runner,
+    plugin::Active,
+    policy::{self, StandIn},
+};
 use crate::{
     base::{collation, text},
     cordis::Provided,
@@ -53,7 +57,11 @@ impl Runner {
         plugins.sort_by(|left, right| collation::compare(&left.id, &right.id));
         let mut directory = Directory::default();
         let mut room = MAX_BYTES;
-        for active in plugins.iter().filter_map(|plugin| plugin.active()) {
+        for plugin in plugins {
+            if let Some(stand_in) = &plugin.state().stand_in {
+                directory.add_stand_in(&plugin.id, stand_in);
+            }
+            let Some(active) = plugin.active() else { continue };
             let Directory { handlers, services } = self.offered_by(&active, &mut room, deadline);
             let hash = || {
                 let mut hasher = DefaultHasher::new();
@@ -120,6 +128,24 @@ impl Runner {
         Directory {
             handlers: handlers.into_iter().map(handler).collect(),
             services: services.into_iter().filter_map(service).collect(),
+        }
+    }
+}
+
+impl Directory {
+    fn add_stand_in(&mut self, plugin_id: &Rc<str>, stand_in: &StandIn) {
+        let plugin_id = plugin_id.clone();
+        let plugin_run_id = stand_in.run_id.clone();
+        if let Some(method) = stand_in.handler {
+            self.handlers.push(HandlerEntry {
+                plugin_id: plugin_id.clone(),
+                plugin_run_id: plugin_run_id.clone(),
+                method: method.into(),
+            });
+        }
+        if !stand_in.methods.is_empty() {
+            let methods = stand_in.methods.iter().map(|&method| method.into()).collect();
+            self.services.push(ServiceEntry { plugin_id, plugin_run_id, name: policy::SERVICE.into(), methods });
         }
     }
 }

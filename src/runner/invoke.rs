@@ -1,11 +1,11 @@
 //! Calling a run's handler, or a method of one of its services.
 
-use std::{rc::Rc, time::Instant};
+use std::time::Instant;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Runner;
+use super::{Runner, policy};
 use crate::{
     cordis::{Run, app},
     engine::{CallOptions, Cause, Fault, JsResult, Strictness, Value},
@@ -45,17 +45,34 @@ pub enum InvokeCode {
 }
 
 impl Runner {
-    /// The plugin's active run, if that is the one which the client has in mind.
-    pub fn find_run(&self, session: &str, plugin_id: &str, run_id: &str) -> Result<Rc<Run>, InvokeError> {
-        match self.find(session, plugin_id).ok().and_then(|plugin| plugin.active()) {
-            Some(active) if *active.attempt.run_id == *run_id => Ok(active.run.clone()),
-            Some(active) => {
-                let message =
-                    format!("the active run of plugin {plugin_id} is {}, not {run_id}", active.attempt.run_id);
-                Err(InvokeError::new(InvokeCode::StaleRun, &message))
-            }
-            None => Err(InvokeError::new(InvokeCode::PluginNotRunning, &format!("plugin {plugin_id} is not running"))),
+    /// Calls the plugin's active run, if that is the one which the client has in mind.
+    pub async fn invoke(
+        &self,
+        session: &str,
+        plugin_id: &str,
+        run_id: &str,
+        invocation: Invocation<'_>,
+    ) -> Result<String, InvokeError> {
+        self.restarted(Some(plugin_id), invocation.deadline).await;
+        let not_running =
+            || InvokeError::new(InvokeCode::PluginNotRunning, &format!("plugin {plugin_id} is not running"));
+        let plugin = self.find(session, plugin_id).map_err(|_| not_running())?;
+        let stand_in = plugin.state().stand_in.clone();
+        if stand_in
+            .is_some_and(|policy| *policy.run_id == *run_id && policy.answers(invocation.service, invocation.method))
+        {
+            return Ok(policy::ASK.into());
         }
+        let active = plugin.active().ok_or_else(not_running)?;
+        if *active.attempt.run_id != *run_id {
+            let message = format!("the active run of plugin {plugin_id} is {}, not {run_id}", active.attempt.run_id);
+            return Err(InvokeError::new(InvokeCode::StaleRun, &message));
+        }
+        if Instant::now() >= invocation.deadline {
+            let fault = Fault::new(Cause::Timeout, "earlier requests had used up this one's time");
+            return Err(InvokeError { code: InvokeCode::Timeout, fault });
+        }
+        invocation.on(&active.run).await
     }
 }
 

@@ -8,6 +8,8 @@ mod directory;
 mod inventory;
 mod invoke;
 mod plugin;
+mod policy;
+mod recovery;
 mod standing;
 mod start;
 mod stop;
@@ -15,6 +17,7 @@ mod warnings;
 
 use std::{
     cell::{Cell, OnceCell, RefCell},
+    collections::HashMap,
     rc::Rc,
 };
 
@@ -27,9 +30,9 @@ pub use plugin::{Active, Mode, Package, Plugin};
 pub use start::{StartError, Started};
 
 use crate::{
-    base::{config::Config, tasks::Latch},
+    base::{config::Config, tasks::Latch, text},
+    builtins,
     cordis::{self, Cordis, app, declaration::Api},
-    engine,
     services::{self, Services},
 };
 
@@ -49,12 +52,18 @@ pub struct Runner {
     /// Set when the standing plugins have had their first start.
     standing: OnceCell<Latch>,
     api: OnceCell<Api>,
+    /// The plugins that are starting afresh, each with a latch for when that is done.
+    restarts: RefCell<HashMap<Rc<str>, Latch>>,
 }
 
 /// A plugin that does not exist, or is another session's.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("this session has no plugin {0:?}; definitions do not outlive the host's process")]
-pub struct Missing(String);
+pub enum Missing {
+    #[error("this session has no plugin {0:?}; definitions do not outlive the host's process")]
+    Unknown(String),
+    #[error("the plugin {0:?} belongs to another session, and only that one can use it")]
+    Foreign(String),
+}
 
 #[derive(Default)]
 struct Counter(Cell<u64>);
@@ -72,12 +81,16 @@ impl Runner {
             room: define::Room::default(),
             standing: OnceCell::new(),
             api: OnceCell::new(),
+            restarts: RefCell::default(),
         }))
     }
 
     pub fn find(&self, session: &str, plugin_id: &str) -> Result<Rc<Plugin>, Missing> {
-        let plugin = self.plugins.borrow().get(plugin_id).filter(|plugin| plugin.is_seen_by(session)).cloned();
-        plugin.ok_or_else(|| Missing(crate::base::text::cut(plugin_id, 130).into()))
+        match self.plugins.borrow().get(plugin_id) {
+            Some(plugin) if plugin.is_seen_by(session) => Ok(plugin.clone()),
+            Some(_) => Err(Missing::Foreign(plugin_id.into())),
+            None => Err(Missing::Unknown(text::cut(plugin_id, 130).into())),
+        }
     }
 
     /// A session's plugins, or everybody's, in order of creation.
@@ -92,7 +105,7 @@ impl Runner {
             let mut api = Api::of(cordis::DECLARATION);
             self.cordis.services.mounted().iter().for_each(|service| api.add(service.declaration()));
             api.add(DECLARATION);
-            api.add(engine::DECLARATION);
+            builtins::declarations(&self.cordis.config).for_each(|declaration| api.add(declaration));
             api.add(&if self.cordis.config.serves_app() { app::declaration() } else { NO_CHECKPOINTS.into() });
             api
         })

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Home;
+use super::{Home, policy::StandIn};
 use crate::{
     base::{quota::Share, tasks::Latch},
     cordis::{Run, journal::Journal},
@@ -35,6 +35,8 @@ pub struct State {
     pub active: Option<Rc<Active>>,
     pub latest: Option<(Attempt, Outcome)>,
     pub(super) transition: Option<Transition>,
+    /// For the policy of a run that the host has stopped, until a client stops the plugin or a run succeeds.
+    pub(super) stand_in: Option<Rc<StandIn>>,
     /// Earlier runs that are still cleaning up. The next one waits for them, so that their names are free.
     pub(super) ending: Vec<Latch>,
 }
@@ -107,6 +109,10 @@ impl Plugin {
 
     pub fn active(&self) -> Option<Rc<Active>> {
         self.state().active.clone()
+    }
+
+    pub(super) fn is_active(&self, run: &Rc<Active>) -> bool {
+        self.state().active.as_ref().is_some_and(|active| Rc::ptr_eq(active, run))
     }
 
     pub fn package(&self, package_id: &str) -> Result<Rc<Package>, String> {

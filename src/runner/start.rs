@@ -10,11 +10,13 @@ use futures_lite::FutureExt;
 use super::{
     Mode, Package, Plugin, Runner,
     plugin::{Active, Attempt, Outcome, Transition},
+    policy::StandIn,
 };
 use crate::{
     base::tasks,
+    builtins::{self, HostModules},
     cordis::{Owner, Run},
-    engine::{Cause, Fault, Limits},
+    engine::{Account, CallOptions, Cause, Fault, Limits},
 };
 
 /// The old `apply` has this long, since the failed update may have used up the request's time.
@@ -49,6 +51,7 @@ struct Start {
     runner: &'static Runner,
     plugin: Rc<Plugin>,
     attempt: Attempt,
+    owner: Rc<Owner>,
     transition: Transition,
     deadline: Instant,
 }
@@ -71,7 +74,26 @@ impl Runner {
             state.latest = Some((attempt.clone(), Outcome::Starting));
             state.transition = Some(transition.clone());
         }
-        let start = Start { runner: self, plugin, attempt, transition, deadline };
+        if mode == Mode::Run {
+            self.retire(&plugin);
+        }
+        let config = &self.cordis.config;
+        let limits = Limits { cpu: config.vm_timeout, memory: config.plugin_memory, total_memory: config.total_memory };
+        let account = Account::new(format!("plugin {}", plugin.id), limits);
+        let owner = Owner::new(attempt.run_id.clone(), plugin.journal.clone(), account);
+        self.carry_out(plugin, attempt, owner, transition, deadline).await
+    }
+
+    /// `transition` is the plugin's already.
+    pub(super) async fn carry_out(
+        &'static self,
+        plugin: Rc<Plugin>,
+        attempt: Attempt,
+        owner: Rc<Owner>,
+        transition: Transition,
+        deadline: Instant,
+    ) -> Result<Started, StartError> {
+        let start = Start { runner: self, plugin, attempt, owner, transition, deadline };
         // A task of its own, so that a caller who stops waiting cannot leave the plugin half started.
         let outcome = tasks::start_shared(async move {
             let outcome = start.carry_out().await;
@@ -105,17 +127,12 @@ fn check(plugin: &Plugin, package: &Package, mode: Option<Mode>) -> Result<Mode,
 
 impl Start {
     async fn carry_out(&self) -> Result<Started, StartError> {
-        if self.attempt.mode == Mode::Run {
-            self.runner.retire(&self.plugin);
-        }
-        let config = &self.runner.cordis.config;
-        let limits = Limits { cpu: config.vm_timeout, memory: config.plugin_memory };
-        let owner = Owner::new(self.attempt.run_id.clone(), self.plugin.journal.clone(), limits);
+        let owner = &self.owner;
         let old = self.plugin.active();
         let mut is_old_unloaded = false;
-        let outcome = match Run::new(self.runner.cordis, owner.clone()) {
+        let outcome = match self.new_run() {
             Ok(run) => match self
-                .guarded(&owner, self.load(&run, old.as_deref(), &mut is_old_unloaded).or(self.abandoned()))
+                .guarded(owner, self.load(&run, old.as_deref(), &mut is_old_unloaded).or(self.abandoned()))
                 .await
             {
                 Some(Ok(())) => return Ok(self.commit(run).await),
@@ -127,7 +144,7 @@ impl Start {
             Err(fault) => Some(fault),
         };
         outcome.iter().for_each(|fault| owner.report("the start failed", fault));
-        if let Some(old) = old.filter(|old| is_old_unloaded && self.is_active(old)) {
+        if let Some(old) = old.filter(|old| is_old_unloaded && self.plugin.is_active(old)) {
             self.roll_back(&old).await;
         }
         let fault = outcome
@@ -138,6 +155,13 @@ impl Start {
             fault,
             rolled_back: (self.attempt.mode == Mode::Update).then(|| self.plugin.active().is_some()),
         })
+    }
+
+    fn new_run(&self) -> Result<Rc<Run>, Fault> {
+        let run = Run::new(self.runner.cordis, self.owner.clone())?;
+        run.realm.set_loader(Rc::new(HostModules { lifetime: run.lifetime.clone() }));
+        run.realm.call(&CallOptions::default(), builtins::install)?;
+        Ok(run)
     }
 
     /// The old run serves while the new source is evaluated, and its handlers until the commit.
@@ -165,9 +189,9 @@ impl Start {
             self.transition.cancelled.wait().await;
             None
         };
-        let condemned = async { Some(Err(owner.verdict.wait().await)) };
+        let condemned = async { Some(Err(owner.account.verdict.wait().await.fault)) };
         let outcome = cancelled.or(condemned).or(async { Some(work.await) }).await?;
-        Some(outcome.and_then(|()| owner.verdict.get().cloned().map_or(Ok(()), Err)))
+        Some(outcome.and_then(|()| owner.account.verdict.get().map_or(Ok(()), |verdict| Err(verdict.fault.clone()))))
     }
 
     async fn commit(&self, run: Rc<Run>) -> Started {
@@ -177,10 +201,14 @@ impl Start {
         let active = Rc::new(Active { attempt: self.attempt.clone(), run, listed: None.into() });
         {
             let state = &mut *plugin.state.borrow_mut();
-            (state.current, state.active) = (state.next.take(), Some(active.clone()));
+            state.current = Some(self.attempt.package.clone());
+            state.next = None;
+            state.active = Some(active.clone());
+            state.stand_in = None;
         }
         self.conclude(Outcome::Started);
-        runner.stop_if_condemned(plugin, &active);
+        tracing::info!(plugin = &*plugin.id, run = &*self.attempt.run_id, "started");
+        runner.watch_for_verdict(plugin, &active);
         let warnings = runner.warnings(&active);
         plugin.ended().await;
         let started = || Ok(vec![self.attempt.view(plugin).with("name", &*self.attempt.package.name)]);
@@ -192,14 +220,13 @@ impl Start {
         let deadline = Instant::now() + ROLLBACK_TIME.min(self.runner.cordis.config.call_timeout);
         if let Some(Err(fault)) = self.guarded(old.run.owner(), old.run.load(deadline)).await {
             old.run.owner().report("the rollback failed", fault);
+            if self.plugin.is_active(old) {
+                self.plugin.state.borrow_mut().stand_in = StandIn::of(old);
+            }
             self.runner.retire(&self.plugin);
             // Not past the deadline, so that the reply is still in time.
             tasks::before(deadline, self.plugin.ended()).await;
         }
-    }
-
-    fn is_active(&self, run: &Rc<Active>) -> bool {
-        self.plugin.active().is_some_and(|active| Rc::ptr_eq(&active, run))
     }
 
     fn conclude(&self, outcome: Outcome) {

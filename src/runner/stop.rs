@@ -1,10 +1,10 @@
-//! Ending runs: at a client's wish, for a plugin's own fault, and at the host's exit.
+//! Ending runs: at a client's wish, and at the host's exit.
 
 use std::rc::Rc;
 
 use super::{
     Plugin, Runner,
-    plugin::{Active, Attempt, Outcome},
+    plugin::{Attempt, Outcome},
 };
 use crate::{base::tasks, engine::Value, services::process};
 
@@ -13,7 +13,8 @@ impl Runner {
     /// cleaned up.
     pub fn stop(&'static self, plugin: &Rc<Plugin>) -> impl Future<Output = bool> + use<> {
         let transition = plugin.state.borrow_mut().transition.take();
-        let was_running = transition.is_some() || plugin.active().is_some();
+        let stand_in = plugin.state.borrow_mut().stand_in.take();
+        let was_running = transition.is_some() || stand_in.is_some() || plugin.active().is_some();
         if let Some(transition) = transition {
             transition.cancelled.set(());
             plugin.state.borrow_mut().ending.push(transition.done);
@@ -58,28 +59,10 @@ impl Runner {
         let retired = plugin.clone();
         let ending = tasks::start_shared(async move {
             active.run.end().await;
+            tracing::info!(plugin = &*retired.id, run = &*active.attempt.run_id, "stopped");
             self.cordis.events.emit("cordis/dynamic-retract", || Ok(vec![active.attempt.view(&retired)]));
         });
         plugin.state.borrow_mut().ending.push(ending);
-    }
-
-    /// Watches for the sandbox's verdict on a run, for as long as that lasts.
-    pub(super) fn stop_if_condemned(&'static self, plugin: &Rc<Plugin>, active: &Active) {
-        let plugin = plugin.clone();
-        let attempt = active.attempt.clone();
-        let owner = active.run.owner().clone();
-        let ending = active.run.ending();
-        tasks::spawn(async move {
-            let Some(fault) = tasks::unless(ending, owner.verdict.wait()).await else { return };
-            owner.report("the host has stopped the plugin", &fault);
-            if plugin.active().is_some_and(|active| active.attempt.run_id == attempt.run_id) {
-                if plugin.state().transition.is_none() {
-                    plugin.state.borrow_mut().latest = Some((attempt, Outcome::Failed(fault)));
-                }
-                self.retire(&plugin);
-                self.cordis.bump_revision();
-            }
-        });
     }
 }
 

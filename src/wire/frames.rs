@@ -1,8 +1,8 @@
 //! Cuts standard input into lines, in order, holding at most one frame's worth.
 
-use std::io;
+use std::{io, time::Instant};
 
-use super::stdio::Input;
+use crate::os::stdio::{Arrival, Input};
 
 /// The line ending is not counted.
 pub const MAX_FRAME_BYTES: usize = 512 << 10;
@@ -25,13 +25,15 @@ pub struct Frames {
     /// The rest of an oversized line is being thrown away.
     skipping: bool,
     ended: bool,
+    /// When the end of the last frame could first have been read.
+    pub arrived_at: Instant,
 }
 
 impl Frames {
     pub fn new(input: Input) -> Self {
         // Zeroed pages cost nothing until a large frame reaches them.
         let buffer = vec![0; MAX_FRAME_BYTES + 1 + READ_BYTES];
-        Self { input, buffer, start: 0, searched: 0, end: 0, skipping: false, ended: false }
+        Self { input, buffer, start: 0, searched: 0, end: 0, skipping: false, ended: false, arrived_at: Instant::now() }
     }
 
     /// The next line that is not empty, or `None` at the end of input.
@@ -74,9 +76,10 @@ impl Frames {
             (self.start, self.end) = (0, self.end - self.start);
         }
         self.searched = self.end;
-        let count = self.input.read(&mut self.buffer[self.end..]).await?;
-        self.end += count;
-        self.ended = count == 0;
+        let Arrival { bytes, waited } = self.input.read(&mut self.buffer[self.end..]).await?;
+        self.arrived_at = Instant::now() - waited;
+        self.end += bytes;
+        self.ended = bytes == 0;
         Ok(())
     }
 }

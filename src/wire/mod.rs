@@ -4,7 +4,6 @@ mod envelope;
 mod error;
 mod frames;
 mod reply;
-mod stdio;
 
 use std::{
     cell::Cell,
@@ -19,14 +18,19 @@ pub use error::{Code, RpcError};
 use frames::Frames;
 use futures_lite::FutureExt;
 pub use reply::{Body, body};
-pub use stdio::{Output, restore_stdio};
 use tokio::sync::Notify;
 
-use crate::base::tasks;
+use crate::{
+    base::tasks,
+    os::stdio::{Input, Output},
+};
 
 /// How many requests may wait at once, and how many bytes they may hold. The app queues 2 MiB at most.
 const MAX_WAITING: usize = 4096;
 const MAX_WAITING_BYTES: usize = 64 << 20;
+
+/// With this much unread output, the results of requests that were already waiting are replaced by a short error.
+const MAX_UNREAD_BYTES: usize = 64 << 20;
 
 /// Every wait on a plugin ends at the request's deadline, and cleaning up after it takes less than this. A request
 /// still unanswered then is the host's own fault, but is answered all the same, before the app's 120 s are up.
@@ -56,9 +60,9 @@ struct Server<E> {
 pub async fn serve(endpoint: impl Endpoint + 'static, output: Rc<Output>, call_timeout: Duration) -> io::Result<()> {
     let server =
         Rc::new(Server { endpoint, output, waiting: 0.into(), waiting_bytes: 0.into(), answered: Notify::new() });
-    let mut frames = Frames::new(stdio::Input::open()?);
+    let mut frames = Frames::new(Input::open()?);
     while let Some(frame) = frames.next().await? {
-        match envelope::open(frame, Instant::now() + call_timeout) {
+        match envelope::open(frame, frames.arrived_at + call_timeout) {
             Ok(request) => tasks::start(server.clone().serve_one(request)),
             Err(refusal) if refusal.is_notification && !server.endpoint.answers_without_id() => {}
             Err(refusal) => server.output.send(reply::encode(&refusal.id, Err(refusal.error))),
@@ -89,12 +93,19 @@ impl<E: Endpoint> Server<E> {
         if let Some(outcome) = outcome.filter(|_| request.id.is_some() || self.endpoint.answers_without_id()) {
             tracing::debug!(method = request.method, error = outcome.as_ref().err().map(|error| error.code as i32));
             let id = request.id.unwrap_or_default();
-            self.output.send(reply::encode(&id, outcome.and_then(|body| self.output.admit(body))));
+            self.output.send(reply::encode(&id, outcome.and_then(|body| self.admit(body))));
         }
 
         self.waiting.update(|count| count - 1);
         self.waiting_bytes.update(|bytes| bytes - size);
         self.answered.notify_one();
+    }
+
+    fn admit(&self, result: Body) -> Result<Body, RpcError> {
+        if self.output.unsent_bytes() < MAX_UNREAD_BYTES {
+            return Ok(result);
+        }
+        Err(RpcError::failed("the request was served, but 64 MiB of earlier replies are still unread").because("busy"))
     }
 }
 

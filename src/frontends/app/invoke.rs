@@ -94,6 +94,7 @@ pub async fn invoke(call: Call, params: InvokeParams) -> Answer<Invoked> {
 }
 
 pub async fn execute_command(call: Call, params: CommandParams) -> Answer<Outcome<CommandResult>> {
+    call.runner.restarted(None, call.halfway()).await;
     let services = &call.runner.services;
     let CommandParams { session_id, name, command_id, raw_input } = &params;
     let session = services.sessions.open(session_id);
@@ -103,6 +104,9 @@ pub async fn execute_command(call: Call, params: CommandParams) -> Answer<Outcom
 }
 
 async fn call_tool(Call { runner, deadline }: Call, params: ToolParams) -> Answer<ToolResult> {
+    if !runner.services.tools.has(&params.name) {
+        runner.restarted(None, deadline).await;
+    }
     let call = ToolCall {
         session: runner.services.sessions.open(&params.session_id),
         name: (*params.name).into(),
@@ -123,8 +127,7 @@ async fn call_method(
     runner.services.sessions.open(&params.session_id);
     let invocation =
         Invocation { service, method: &params.method, argument: &params.arguments.unwrap_or_default(), deadline };
-    let outcome =
-        async { invocation.on(&*runner.find_run(&params.session_id, &params.plugin_id, &params.plugin_run_id)?).await };
+    let outcome = runner.invoke(&params.session_id, &params.plugin_id, &params.plugin_run_id, invocation);
     Outcome::of(match outcome.await {
         Ok(text) => Ok(RawValue::from_string(text).map_err(|error| RpcError::new(Code::Unsendable, error))?),
         Err(error) => Err(error),

@@ -133,10 +133,15 @@ impl Scope {
 }
 
 impl Call {
-    /// Waits for the standing plugins. One that is stuck leaves half of the time for the request itself.
+    /// Waits for the standing plugins, and for runs that are starting afresh.
     pub(super) async fn after_standing(self) -> Self {
-        tasks::before(self.deadline - self.runner.cordis.config.call_timeout / 2, self.runner.load_standing().wait())
-            .await;
+        tasks::before(self.halfway(), self.runner.load_standing().wait()).await;
+        self.runner.restarted(None, self.halfway()).await;
         self
+    }
+
+    /// A plugin that is stuck in its start leaves half of the time for the request itself.
+    pub(super) fn halfway(self) -> std::time::Instant {
+        self.deadline - self.runner.cordis.config.call_timeout / 2
     }
 }

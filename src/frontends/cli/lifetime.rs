@@ -7,19 +7,21 @@ use std::{
     time::{Duration, Instant},
 };
 
-use futures_lite::FutureExt;
-use tokio::signal::unix::{SignalKind, signal};
-
 use crate::{
     base::tasks,
-    os::stderr,
+    engine,
+    os::{
+        signals, stderr,
+        stdio::{self, Output},
+    },
     runner::Runner,
     services::process,
-    wire::{self, Output},
 };
 
 /// The app follows SIGTERM with SIGKILL after about 200 ms.
-const GRACE: Duration = Duration::from_millis(150);
+const GRACE: Duration = Duration::from_millis(140);
+/// How long code that is running at the signal may go on.
+const LAST_WORDS: Duration = Duration::from_millis(20);
 /// How long a slow reader of stderr is waited for at the end.
 const LAST_LINES: Duration = Duration::from_millis(300);
 
@@ -34,7 +36,7 @@ pub fn serve(
         output.flush().await;
         Ok(())
     });
-    wire::restore_stdio();
+    stdio::restore_stdio();
     outcome.map(|_| ExitCode::SUCCESS)
 }
 
@@ -49,13 +51,8 @@ pub fn perform(
 /// `None` after a signal.
 fn live<T>(runner: &'static Runner, work: impl Future<Output = io::Result<T>>) -> io::Result<Option<T>> {
     tasks::block_on(async {
-        let [terminate, interrupt, hang_up] =
-            [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()].map(signal);
-        let mut terminate = terminate?;
-        let mut interrupt = interrupt?;
-        let mut hang_up = hang_up?;
-        let signalled =
-            tasks::start_shared(async move { _ = terminate.recv().or(interrupt.recv()).or(hang_up.recv()).await });
+        let ending = signals::ending(|| engine::set_curfew(LAST_WORDS))?;
+        let signalled = tasks::start_shared(ending);
 
         let to_the_end = async {
             let outcome = work.await;
@@ -66,6 +63,7 @@ fn live<T>(runner: &'static Runner, work: impl Future<Output = io::Result<T>>) -
         let outcome = tasks::unless(signalled.wait(), to_the_end).await;
         if outcome.is_none() {
             let deadline = Instant::now() + GRACE;
+            engine::set_curfew(GRACE * 2 / 3);
             runner.cordis.dispose_timeout.set(GRACE / 2);
             tasks::before(deadline, runner.shut_down()).await;
             stderr::flush(deadline).await;

@@ -25,7 +25,7 @@ use crate::{
         mcp::Mcp,
         model,
     },
-    os::stderr,
+    os::{signals, stderr},
     runner::Runner,
     wire,
 };
@@ -34,6 +34,7 @@ use crate::{
 const HEAD_START: Duration = Duration::from_millis(50);
 
 pub fn main() -> ExitCode {
+    signals::reset_inherited();
     let options = Options::read();
     if let Err(why) = start_tracing() {
         stderr::notice(why);

@@ -56,6 +56,9 @@ struct HostOptions {
     #[arg(long, global = true, value_name = "N", env = "CORDIS_HOST_PLUGIN_MEMORY_MB")]
     #[arg(default_value_t = 64, value_parser = value_parser!(u32).range(1..=65_536))]
     plugin_memory_mb: u32,
+    /// How much memory all plugins together may hold [default: 512, or eight times that of one if that is more]
+    #[arg(long, global = true, value_name = "N", env = "CORDIS_HOST_MEMORY_MB", value_parser = value_parser!(u32).range(1..))]
+    memory_mb: Option<u32>,
     /// What plugins may reach, separated by commas
     #[arg(long, global = true, value_name = "LIST", env = "CORDIS_HOST_ALLOW", value_delimiter = ',')]
     allow: Vec<Grant>,
@@ -97,10 +100,15 @@ impl Options {
             workspace,
             vm_timeout: Duration::from_millis(host.vm_timeout_ms),
             call_timeout: Duration::from_millis(host.call_timeout_ms),
-            plugin_memory: (host.plugin_memory_mb as usize).saturating_mul(1 << 20),
+            plugin_memory: bytes_of(host.plugin_memory_mb),
+            total_memory: bytes_of(host.memory_mb.unwrap_or((8 * host.plugin_memory_mb).max(512))),
             grants: host.allow.clone(),
             client: if matches!(command, Some(Command::Mcp)) { Client::Mcp } else { Client::App },
             echoes_faults: !matches!(command, Some(Command::Check(_))),
         })
     }
+}
+
+fn bytes_of(megabytes: u32) -> usize {
+    (megabytes as usize).saturating_mul(1 << 20)
 }

@@ -16,9 +16,10 @@ use tokio::sync::Notify;
 use crate::{
     base::tasks::{self, Latch},
     json::{Document, Json, Raw},
+    os::stdio::Output,
     runner::Runner,
     services::{prompt::Asker, tools::ToolCall},
-    wire::{self, Body, Endpoint, Output, Request, RpcError},
+    wire::{self, Body, Endpoint, Request, RpcError},
 };
 
 /// The newest first.

@@ -27,16 +27,18 @@ const TIMER_BYTES: usize = 512;
 
 #[derive(Default)]
 pub struct Timers {
-    /// By deadline, and then by id, which is the order of creation.
+    /// By deadline, and then in the order in which they were put here.
     queue: RefCell<BTreeMap<(Instant, u64), Rc<Timer>>>,
     by_id: RefCell<HashMap<u64, Rc<Timer>>>,
     last_id: Cell<u64>,
+    last_place: Cell<u64>,
     changed: Notify,
 }
 
 struct Timer {
     id: u64,
-    due: Cell<Instant>,
+    /// Its key in the queue.
+    place: Cell<(Instant, u64)>,
     period: Option<Duration>,
     /// The callback, and then its arguments.
     call: Vec<Value>,
@@ -131,7 +133,7 @@ impl Timers {
         let timer = Rc::new(Timer {
             _charge: fiber.owner.charge(TIMER_BYTES + size_of_val(&call[..]))?,
             id: self.last_id.get() + 1,
-            due: (Instant::now() + delay).into(),
+            place: (Instant::now(), 0).into(),
             period: repeats.then(|| delay.max(Duration::from_millis(1))),
             call,
             origin,
@@ -143,7 +145,7 @@ impl Timers {
             tasks::spawn(self.sleep_and_fire());
         }
         self.by_id.borrow_mut().insert(timer.id, timer.clone());
-        self.schedule(&timer);
+        self.schedule(&timer, timer.place.get().0 + delay);
         let added = timer.clone();
         timer.effect.set(Some(fiber.add(move || {
             if !added.outlives_fiber() {
@@ -159,16 +161,18 @@ impl Timers {
         Ok(())
     }
 
-    fn schedule(&self, timer: &Rc<Timer>) {
+    fn schedule(&self, timer: &Rc<Timer>, due: Instant) {
+        self.last_place.update(|place| place + 1);
+        timer.place.set((due, self.last_place.get()));
         let mut queue = self.queue.borrow_mut();
-        queue.insert((timer.due.get(), timer.id), timer.clone());
+        queue.insert(timer.place.get(), timer.clone());
         if queue.values().next().is_some_and(|first| first.id == timer.id) {
             self.changed.notify_one();
         }
     }
 
     fn remove(&self, timer: &Timer) {
-        self.queue.borrow_mut().remove(&(timer.due.get(), timer.id));
+        self.queue.borrow_mut().remove(&timer.place.get());
         self.by_id.borrow_mut().remove(&timer.id);
         timer.effect.take().map(|effect| timer.fiber.dispose(effect));
     }
@@ -194,12 +198,13 @@ impl Timers {
                 self.queue.borrow_mut().first_entry().filter(|first| first.key().0 <= now).map(|first| first.remove())
             }
         {
+            if let Some(later) = timer.origin.activity.postponed_until() {
+                self.schedule(&timer, later);
+                continue;
+            }
             let wanted = timer.fiber.is_open() || timer.outlives_fiber();
             match timer.period.filter(|_| wanted) {
-                Some(period) => {
-                    timer.due.set(Instant::now() + period);
-                    self.schedule(&timer);
-                }
+                Some(period) => self.schedule(&timer, Instant::now() + period),
                 None => self.remove(&timer),
             }
             if wanted {

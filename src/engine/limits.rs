@@ -1,0 +1,165 @@
+//! Noticing that the running work has passed a limit, stopping it, and judging its realm when the turn ends.
+
+use std::{
+    cell::{OnceCell, RefCell},
+    ffi::{c_int, c_void},
+    rc::Rc,
+    time::Duration,
+};
+
+use rquickjs_sys as q;
+
+use super::{
+    Activity, Cause, Fault, Verdict, alarm,
+    jump::{self, Then},
+    membrane, native, turn,
+    work::{Overrun, Work},
+};
+use crate::os::clock;
+
+/// A realm must stop after this many timeouts with no completed call between them.
+const MAX_TIMEOUTS: u32 = 5;
+
+thread_local! {
+    /// The work that has passed a limit in this turn.
+    static OVERRUN: RefCell<Vec<Rc<Work>>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Whether the running code may make no more calls.
+pub(super) fn is_halted() -> bool {
+    let is_over = |Activity { work, .. }: &Activity| {
+        work.is_dead() || work.runtime.heap.exhausted_by.get().is_some() || work.runtime.is_lost()
+    };
+    alarm::has_halted() || turn::with_current(is_over) == Some(true)
+}
+
+pub(super) fn check() {
+    check_at(clock::rough_cpu_time());
+}
+
+pub(super) fn check_at(now: Duration) {
+    check_flags();
+    if alarm::is_overdue(now) {
+        stop_for_time();
+    }
+}
+
+/// Acts on what the allocator and the alarm have noticed, which costs no reading of the clock.
+pub(super) fn check_flags() {
+    let Some(runtime) = turn::with_current(|activity| activity.work.runtime.clone()) else { return };
+    let heap = &runtime.heap;
+    if heap.is_suspect.get() && heap.exhausted_by.get().is_none() {
+        runtime.collect_garbage();
+    }
+    let is_over = heap.is_suspect.take() && runtime.account.excess(0) > 0;
+    match heap.exhausted_by.take() {
+        Some(wanted) => stop(|_| runtime.account.out_of_memory(wanted)),
+        None if is_over => stop(|_| runtime.account.out_of_memory(0)),
+        None if alarm::has_halted() => stop_for_time(),
+        None => {}
+    }
+}
+
+/// The engine's interrupt handler.
+pub(super) unsafe extern "C" fn poll(_: *mut q::JSContext, _: *mut c_void) -> c_int {
+    jump::callback(|| {
+        check();
+        Then::Return(is_halted().into())
+    })
+}
+
+/// The engine was left in the middle of something, so the running runtime can never be used again.
+#[cold]
+pub(super) fn abandon_current() {
+    let Some(Activity { work, .. }) = Activity::current() else { return };
+    let runtime = &work.runtime;
+    let fault = match runtime.heap.exhausted_by.take() {
+        Some(wanted) => runtime.account.out_of_memory(wanted),
+        None => timeout(&work),
+    };
+    if !runtime.is_lost() {
+        let message = format!("{} was abandoned in code that could not be interrupted", runtime.account.name);
+        runtime.lose(Fault::new(Cause::Timeout, &message));
+        alarm::unwatch();
+        record(&work, fault);
+    }
+}
+
+fn stop_for_time() {
+    stop(timeout);
+}
+
+fn timeout(work: &Work) -> Fault {
+    let name = &work.runtime.account.name;
+    let budget = work.budget().as_millis();
+    Fault::new(Cause::Timeout, &format!("{name} ran for {budget} ms without yielding and was interrupted"))
+}
+
+/// The gentle stop: the running work is halted for good, and its realm keeps its variables.
+fn stop(fault: impl FnOnce(&Work) -> Fault) {
+    let Some(activity) = Activity::current() else { return };
+    let work = &activity.work;
+    if work.is_dead() || work.runtime.is_lost() {
+        return;
+    }
+    // The first switch bills it, and the second halts it. The realm's other work in this turn is not to pay.
+    turn::switch(Some(activity.clone()));
+    record(work, fault(work));
+    work.meter.reset();
+    work.runtime.account.meter.reset();
+    turn::switch(Some(activity));
+}
+
+fn record(work: &Rc<Work>, fault: Fault) {
+    let account = &work.runtime.account;
+    if fault.cause == Cause::Timeout {
+        account.overdrawn_in.set(turn::number());
+    }
+    let overrun = work.overrun.get_or_init(|| Overrun {
+        fault,
+        had_full_budget: work.budget() == account.limits.cpu,
+        fails_call: work.had_caller.get(),
+        frames: OnceCell::new(),
+    });
+    if !overrun.fails_call {
+        account.must_stop.set(true);
+    }
+    OVERRUN.with_borrow_mut(|all| {
+        if !all.iter().any(|other| Rc::ptr_eq(other, work)) {
+            all.push(work.clone());
+        }
+    });
+}
+
+/// To be called when no code is on the stack. Gives whether there was anything to judge.
+pub(super) fn judge_overruns() -> bool {
+    let overrun = OVERRUN.take();
+    overrun.iter().for_each(judge);
+    !overrun.is_empty()
+}
+
+fn judge(work: &Rc<Work>) {
+    let (Some(overrun), Some(fault)) = (work.overrun.get(), work.fault()) else { return };
+    let runtime = &work.runtime;
+    let account = &runtime.account;
+    let is_abandoned = runtime.is_lost();
+    let is_timeout = fault.cause == Cause::Timeout;
+    if is_abandoned || (is_timeout && overrun.had_full_budget) {
+        account.timeouts_in_a_row.update(|count| count + 1);
+    }
+    let holds_too_much = !is_timeout && !is_abandoned && {
+        runtime.collect_garbage();
+        native::drop_discarded();
+        account.excess(0) > 0
+    };
+    let must_stop = account.must_stop.get() || holds_too_much || account.timeouts_in_a_row.get() >= MAX_TIMEOUTS;
+    if must_stop || is_abandoned {
+        account.must_stop.set(true);
+        account.verdict.set(Verdict { fault: fault.clone(), may_restart: !must_stop });
+    }
+    work.progress.notify_one();
+    membrane::fail_promises_of(work, &fault);
+    if is_abandoned {
+        runtime.free();
+    }
+}
