@@ -2,11 +2,38 @@
 
 declare module 'host:intrinsics' {
   type Globals = typeof globalThis
-  export {
-    Object, Function, Array, Boolean, Number, String, Symbol, BigInt, Date, RegExp, Map, Set, WeakMap, WeakSet,
-    Promise, Proxy, Reflect, JSON, Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError,
-    AggregateError, ArrayBuffer, DataView, Uint8Array, FinalizationRegistry, WeakRef, queueMicrotask,
-  }
+  export import Object = globalThis.Object
+  export import Function = globalThis.Function
+  export import Array = globalThis.Array
+  export import Boolean = globalThis.Boolean
+  export import Number = globalThis.Number
+  export import String = globalThis.String
+  export import Symbol = globalThis.Symbol
+  export import BigInt = globalThis.BigInt
+  export import Date = globalThis.Date
+  export import RegExp = globalThis.RegExp
+  export import Map = globalThis.Map
+  export import Set = globalThis.Set
+  export import WeakMap = globalThis.WeakMap
+  export import WeakSet = globalThis.WeakSet
+  export import Promise = globalThis.Promise
+  export import Proxy = globalThis.Proxy
+  export import Reflect = globalThis.Reflect
+  export import JSON = globalThis.JSON
+  export import Error = globalThis.Error
+  export import EvalError = globalThis.EvalError
+  export import RangeError = globalThis.RangeError
+  export import ReferenceError = globalThis.ReferenceError
+  export import SyntaxError = globalThis.SyntaxError
+  export import TypeError = globalThis.TypeError
+  export import URIError = globalThis.URIError
+  export import AggregateError = globalThis.AggregateError
+  export import ArrayBuffer = globalThis.ArrayBuffer
+  export import DataView = globalThis.DataView
+  export import Uint8Array = globalThis.Uint8Array
+  export import FinalizationRegistry = globalThis.FinalizationRegistry
+  export import WeakRef = globalThis.WeakRef
+  export import queueMicrotask = globalThis.queueMicrotask
   export const ObjectPrototype: object
   export const ObjectKeys: Globals['Object']['keys']
   export const ObjectFreeze: Globals['Object']['freeze']
