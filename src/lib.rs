@@ -9,6 +9,8 @@ mod cordis;
 mod engine;
 mod firewall;
 mod frontends;
+#[doc(hidden)]
+pub mod fuzzing;
 mod json;
 mod os;
 mod runner;

@@ -13,6 +13,8 @@ pub const ALL: &[Workload] = &[
     ("tool call among 2,000 plugins, µs", |host| tool_call(host, 2000)),
     ("define, run, undefine among 1 plugin, µs", |host| lifecycle_among(host, 1)),
     ("define, run, undefine among 2,000 plugins, µs", |host| lifecycle_among(host, 2000)),
+    ("stop among 1 plugin, µs", |host| stop_among(host, 1)),
+    ("stop among 2,000 plugins, µs", |host| stop_among(host, 2000)),
     ("contributions of 200 plugins, µs", |host| contributions(host, 200)),
     ("contributions of 2,000 plugins, µs", |host| contributions(host, 2000)),
     ("context/sync, 50 events, µs", |host| sync(host, &mut 0, 100, 50)),
@@ -34,6 +36,22 @@ pub const ALL: &[Workload] = &[
 fn lifecycle_among(host: &mut Subject, plugins: usize) -> f64 {
     host.start_plugins(plugins);
     lifecycle(host, 1000)
+}
+
+/// Each stop is followed by a `ping`, so that it includes freeing the heap.
+fn stop_among(host: &mut Subject, plugins: usize) -> f64 {
+    const STOPS: usize = 500;
+    host.start_plugins(plugins);
+    let mut total = 0.0;
+    for _ in 0..STOPS {
+        let ids = host.start_plugins(1);
+        let before = host.cpu_us();
+        host.call("stop", ids.clone());
+        host.call("ping", json!({}));
+        total += host.cpu_us() - before;
+        host.call("undefine", ids);
+    }
+    total / STOPS as f64
 }
 
 fn contributions(host: &mut Subject, plugins: usize) -> f64 {

@@ -66,15 +66,21 @@ impl Subject {
     pub fn start_plugins(&mut self, count: usize) -> Value {
         let start = |_, _| {
             self.plugins += 1;
-            let code = json!({ "host": include_str!("plugin.js").replace("NUMBER", &self.plugins.to_string()) });
-            let plugin = json!({ "kind": "new", "idPrefix": "bench" });
-            let ids =
-                self.call("define", json!({ "plugin": plugin, "name": "Bench", "purpose": "Bench.", "code": code }));
-            let run =
-                self.call("run", json!({ "pluginId": ids["pluginId"], "packageId": ids["packageId"], "mode": "run" }));
-            json!({ "pluginId": run["pluginId"], "pluginRunId": run["pluginRunId"] })
+            self.start(&include_str!("plugin.js").replace("NUMBER", &self.plugins.to_string()))
         };
         (0..count).fold(Value::Null, start)
+    }
+
+    /// Gives the new plugin's ids.
+    pub fn start(&mut self, source: &str) -> Value {
+        let plugin = json!({ "kind": "new", "idPrefix": "bench" });
+        let ids = self.call(
+            "define",
+            json!({ "plugin": plugin, "name": "Bench", "purpose": "Bench.", "code": { "host": source } }),
+        );
+        let run =
+            self.call("run", json!({ "pluginId": ids["pluginId"], "packageId": ids["packageId"], "mode": "run" }));
+        json!({ "pluginId": run["pluginId"], "pluginRunId": run["pluginRunId"] })
     }
 
     /// Microseconds of the subject's own CPU for one operation, after a tenth as many to warm up.
@@ -95,7 +101,7 @@ impl Subject {
         kib.unwrap().parse::<f64>().unwrap() / 1024.0
     }
 
-    fn cpu_us(&self) -> f64 {
+    pub fn cpu_us(&self) -> f64 {
         let mut clock = 0;
         let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
         // SAFETY: both pointers are to locals of the right types.

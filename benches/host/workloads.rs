@@ -16,6 +16,7 @@ pub const ALL: &[Workload] = &[
     ("memory, 1 plugin, MiB", |host| memory(host, 1)),
     ("memory, 200 plugins, MiB", |host| memory(host, 200)),
     ("tool call, µs", |host| tool_call(host, 1)),
+    ("a call from one plugin to another, µs", call_between_plugins),
     ("llm/stream, 2 KB, µs", |host| stream(host, 1000, 1, 1)),
     ("llm/stream, 150 KB, µs", |host| stream(host, 100, 110, 40)),
     ("memory/recall, 120 KB, all read, µs", |host| recall(host, 120)),
@@ -43,6 +44,23 @@ fn memory(host: &mut Subject, plugins: usize) -> f64 {
 pub fn tool_call(host: &mut Subject, plugins: usize) -> f64 {
     let frame = first_tool(host, plugins);
     host.cost(400, |host| _ = host.send(&frame))
+}
+
+fn call_between_plugins(host: &mut Subject) -> f64 {
+    const CALLS: usize = 1000;
+    host.start("return ctx => { ctx.provide('words', { count: text => text.split(' ').length }) }");
+    let mut params = host.start(
+        "return { inject: ['words'], apply(ctx) { harness.handle('sum', ({ calls }) => {
+          let sum = 0
+          for (let call = 0; call < calls; call++) sum += ctx.words.count('one two three')
+          return sum
+        }) } }",
+    );
+    params["target"] = "handler".into();
+    params["method"] = "sum".into();
+    params["arguments"] = json!({ "calls": CALLS });
+    let frame = host.invoke(params, (3 * CALLS).into());
+    host.cost(40, |host| _ = host.send(&frame)) / CALLS as f64
 }
 
 fn handler(host: &mut Subject, count: usize, method: &str, arguments: Value, value: Value) -> f64 {

@@ -133,7 +133,8 @@ impl Throw {
 
     pub fn into_value(self) -> Value {
         match self {
-            Self::Value(value) => value,
+            // If it cannot cross, what is thrown is the reason for that.
+            Self::Value(value) => value.into_local().unwrap_or_else(Self::into_value),
             Self::Host(error) => error.to_value(),
         }
     }

@@ -157,6 +157,10 @@ fn judge(work: &Rc<Work>) {
         account.must_stop.set(true);
         account.verdict.set(Verdict { fault: fault.clone(), may_restart: !must_stop });
     }
+    // The caller may catch the error, and the author of the code would never hear of it.
+    if work.origin.is_some() {
+        runtime.tenant.report("a call from outside failed", &fault);
+    }
     work.progress.notify_one();
     membrane::fail_promises_of(work, &fault);
     if is_abandoned {

@@ -79,7 +79,7 @@ pub(super) struct Work {
     /// have settled the caller's promise already.
     pub had_caller: Cell<bool>,
     /// For a call from another realm: the work with which the chain of calls began.
-    origin: Option<Rc<Work>>,
+    pub origin: Option<Rc<Work>>,
     /// Its time in this turn; after an overrun, its time since then.
     pub meter: Meter,
     /// A turn, and how many entries this work has made in it.

@@ -112,6 +112,8 @@ fn the_events_are_exactly_those_that_the_code_fires() {
     fn code_of(path: &Path) -> String {
         match fs::read_dir(path) {
             Ok(entries) => entries.map(|entry| code_of(&entry.unwrap().path())).collect(),
+            // It names the checkpoints, which are no events.
+            Err(_) if path.ends_with("app.rs") => String::new(),
             Err(_) => fs::read_to_string(path).unwrap(),
         }
     }

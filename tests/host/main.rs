@@ -4,6 +4,7 @@
 
 #![allow(clippy::disallowed_methods, reason = "tests do not run in iSH")]
 
+mod abandoning;
 mod api;
 mod app_conversation;
 mod check;
@@ -11,7 +12,9 @@ mod examples;
 mod installer;
 mod lifecycle_property;
 mod mcp;
+mod phone;
 mod process;
+mod runaways;
 mod server;
 mod settings_file;
 #[path = "../support/mod.rs"]
