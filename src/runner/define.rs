@@ -1,5 +1,7 @@
 //! Recording a package. Its source is compiled, and none of it runs.
 
+mod fence;
+
 use std::{
     path::{Path, PathBuf},
     rc::Rc,
@@ -90,15 +92,13 @@ impl Runner {
     /// A refused definition records nothing and takes no id.
     pub fn define(&self, definition: Definition) -> Result<Receipt, DefineError> {
         let Definition { session, plugin, name, purpose, host, client } = definition;
-        let filled = |field, text: &str| {
-            Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or(format!("{field} is blank"))
-        };
         let name = filled("name", name)?;
         let purpose = filled("purpose", purpose)?;
-        let (host, is_from_file) = match host {
-            Some(Source::File(path)) => (Some(self.read_host_file(path)?), true),
-            Some(Source::Text(source)) => (Some(source.into()), false),
-            None => (None, false),
+        let is_from_file = matches!(host, Some(Source::File(_)));
+        let host = match host {
+            Some(Source::File(path)) => Some(self.read_host_file(path)?),
+            Some(Source::Text(source)) => Some(fence::inside(source).map_or(source, |code| &source[code]).into()),
+            None => None,
         };
         // The wire has not seen what a file holds, or what a string of JSON spells.
         if host.as_deref().is_some_and(firewall::refuses_text) {
@@ -216,8 +216,22 @@ impl Plugin {
 pub(super) fn read_source(path: &Path) -> Result<String, String> {
     // No character takes more than three bytes for each of its units.
     let file = files::read_text(path, 3 * (MAX_SOURCE_UNITS + 1)).map_err(|error| error.to_string())?;
-    let source = Some(text::without_bom(&file)).filter(|source| text::utf16_len(source) <= MAX_SOURCE_UNITS);
-    source.map(String::from).ok_or_else(|| format!("it has more than {MAX_SOURCE_UNITS} characters"))
+    let source = text::without_bom(&file);
+    if text::utf16_len(source) > MAX_SOURCE_UNITS {
+        return Err(format!("it has more than {MAX_SOURCE_UNITS} characters"));
+    }
+    Ok(match fence::inside(source) {
+        // Blank lines take the place of the fence, so that line numbers stay those of the file.
+        Some(code) => "\n".repeat(source[..code.start].matches('\n').count()) + &source[code],
+        None => source.into(),
+    })
+}
+
+fn filled(field: &str, text: &str) -> Result<String, DefineError> {
+    match text.trim() {
+        "" => Err(DefineError::Refused(format!("{field} is blank"))),
+        text => Ok(text.into()),
+    }
 }
 
 pub(super) fn check_syntax(source: &str, file: &str) -> Result<(), String> {

@@ -98,16 +98,12 @@ impl Child {
         Group::check_room(&fiber.owner)?;
         let charge =
             fiber.owner.charge(CHILD_BYTES + if let Input::Data(data) = &launch.stdin { data.len() } else { 0 })?;
-        let (stdin, outcome, aborted) = Default::default();
-        let mut child = Self { group: None, stdin, outcome, aborted };
+        let mut child = Self { group: None, stdin: None.into(), outcome: Latch::default(), aborted: Latch::default() };
         let mut process = match command(&launch).spawn() {
             Ok(process) => process,
             Err(error) => {
                 child.outcome.set(Err(start_failure(&launch, &error)));
-                launch
-                    .outputs
-                    .into_iter()
-                    .for_each(|sink| tasks::start(sink.fill(tokio::io::empty(), Latch::default())));
+                launch.outputs.into_iter().for_each(Sink::end);
                 return Ok(child.into());
             }
         };
@@ -118,13 +114,19 @@ impl Child {
 
         // The pipes are let go only when the fiber unloads, since a descendant may write long after the outcome.
         let abandoned = Latch::default();
-        let (stdout, stderr) = process.stdout.take().zip(process.stderr.take()).expect("both are piped");
-        let filling = future::zip(out.fill(stdout, abandoned.clone()), err.fill(stderr, abandoned.clone()));
+        let stdout = process.stdout.take().expect("it is piped");
+        let stderr = process.stderr.take().expect("it is piped");
+        let filling = future::zip(
+            out.fill(stdout, group.terminating.clone(), abandoned.clone()),
+            err.fill(stderr, group.terminating.clone(), abandoned.clone()),
+        );
         let drained = tasks::start_shared(filling);
         match (stdin, process.stdin.take()) {
             (Input::Data(data), Some(mut pipe)) => {
-                let gone = group.gone.clone();
-                tasks::spawn(async move { _ = tasks::unless(gone.wait(), pipe.write_all(data.as_bytes())).await });
+                let group = group.clone();
+                tasks::spawn(
+                    async move { _ = tasks::unless(group.input_ended(), pipe.write_all(data.as_bytes())).await },
+                );
             }
             (_, pipe) => child.stdin = pipe.into(),
         }
@@ -149,16 +151,22 @@ impl Child {
                 };
                 future::zip(group.outlast_members(), report).await;
             };
+            let close_input = async {
+                group.input_ended().await;
+                followed.stdin.take();
+            };
             let abort = async {
                 watch.fired.wait().await;
-                followed.outcome.get().is_none().then(|| followed.aborted.set(()));
+                if !followed.outcome.is_set() {
+                    followed.aborted.set(());
+                }
                 group.terminate();
                 std::future::pending::<()>().await;
             };
-            tasks::unless(abort, exit).await;
-            followed.stdin.take();
+            tasks::unless(abort, future::zip(exit, close_input)).await;
             drained.wait().await;
-            drop((charge, fiber.dispose(effect)));
+            fiber.dispose(effect);
+            drop(charge);
         });
         Ok(child)
     }

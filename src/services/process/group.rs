@@ -7,6 +7,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use futures_lite::FutureExt;
+
 use crate::{
     base::tasks::{self, Latch},
     cordis::Owner,
@@ -29,7 +31,8 @@ pub struct Group {
     pub id: libc::pid_t,
     owner: Rc<Owner>,
     grace: Duration,
-    terminating: Latch,
+    /// Set once SIGTERM has been sent.
+    pub terminating: Latch,
     killed: Cell<bool>,
     /// Once it is set the id may be another's, and is never signalled again.
     pub gone: Latch,
@@ -42,8 +45,8 @@ pub fn kill_all() {
 
 impl Group {
     pub fn check_room(owner: &Rc<Owner>) -> JsResult<()> {
-        let (all, own) =
-            LIVE.with_borrow(|live| (live.len(), live.iter().filter(|group| Rc::ptr_eq(&group.owner, owner)).count()));
+        let all = LIVE.with_borrow(Vec::len);
+        let own = LIVE.with_borrow(|live| live.iter().filter(|group| Rc::ptr_eq(&group.owner, owner)).count());
         if all >= MAX_GROUPS || own >= MAX_OF_ONE_RUN {
             return Err(Throw::range_error(format!(
                 "a plugin may run {MAX_OF_ONE_RUN} processes at once, and the host {MAX_GROUPS}"
@@ -53,8 +56,14 @@ impl Group {
     }
 
     pub fn new(id: libc::pid_t, owner: Rc<Owner>, grace: Duration) -> Rc<Self> {
-        let (terminating, killed, gone) = Default::default();
-        let group = Rc::new(Self { id, owner, grace, terminating, killed, gone });
+        let group = Rc::new(Self {
+            id,
+            owner,
+            grace,
+            terminating: Latch::default(),
+            killed: false.into(),
+            gone: Latch::default(),
+        });
         LIVE.with_borrow_mut(|live| live.push(group.clone()));
         group
     }
@@ -64,13 +73,23 @@ impl Group {
         if self.terminating.is_set() {
             return;
         }
-        self.terminating.set(());
         self.signal(libc::SIGTERM);
+        self.terminating.set(());
         let group = self.clone();
         tasks::spawn(async move {
             tasks::before(Instant::now() + group.grace, group.gone.wait()).await;
             group.killed.set(group.signal(libc::SIGKILL));
         });
+    }
+
+    /// Resolves when the child's stdin is to be closed. iSH cannot end a process that is blocked on a pipe, even with
+    /// SIGKILL. The signal comes first, so that the child does not take a cut-off input for a whole one.
+    pub async fn input_ended(&self) {
+        self.terminating.wait().or(self.gone.wait()).await;
+    }
+
+    pub fn takes_input(&self) -> bool {
+        !self.terminating.is_set() && !self.gone.is_set()
     }
 
     /// To be called when the leader has been reaped. Nothing tells of the end of the other members, so this looks.

@@ -5,6 +5,7 @@ use std::{
     collections::VecDeque,
     io::Write,
     rc::Rc,
+    time::Duration,
 };
 
 use tempfile::{NamedTempFile, TempPath};
@@ -23,6 +24,10 @@ use crate::{
 const READ_BYTES: usize = 64 << 10;
 /// What waits for a plugin to read it before the child is held back.
 const PIPE_BYTES: usize = 256 << 10;
+/// The same for a child that has been told to end. What it writes beyond this is dropped.
+const LAST_PIPE_BYTES: usize = 1 << 20;
+/// How long such a child is held back at a time. iSH cannot end a process while it is blocked on a pipe.
+const LAST_PATIENCE: Duration = Duration::from_millis(50);
 /// A plugin's older spill files are deleted, and all of them when it unloads.
 const MAX_SPILLS: usize = 16;
 
@@ -34,13 +39,21 @@ pub enum Sink {
 }
 
 impl Sink {
-    /// Reads the stream to its end, or until it is `abandoned`.
-    pub async fn fill(mut self, mut stream: impl AsyncRead + Unpin, abandoned: Latch) {
+    /// Reads the stream to its end, or until it is `abandoned`. Once the child is `terminating` it is drained even if
+    /// the plugin does not read.
+    pub async fn fill(mut self, mut stream: impl AsyncRead + Unpin, terminating: Latch, abandoned: Latch) {
         let mut buffer = vec![0; READ_BYTES];
         loop {
             let reading = async {
                 if let Self::Pipe(pipe) = &self {
-                    pipe.room().await?;
+                    let overdue = async {
+                        terminating.wait().await;
+                        tokio::time::sleep(LAST_PATIENCE).await;
+                    };
+                    tasks::unless(overdue, pipe.room()).await;
+                    if pipe.ended.get() {
+                        return None;
+                    }
                 }
                 stream.read(&mut buffer).await.ok().filter(|&count| count > 0)
             };
@@ -52,6 +65,10 @@ impl Sink {
             // A child that writes without end must not keep the loop.
             tasks::yield_to_io().await;
         }
+        self.end();
+    }
+
+    pub fn end(self) {
         match self {
             Self::Pipe(pipe) => pipe.end(),
             Self::Stderr(rest) if !rest.is_empty() => stderr::line(&String::from_utf8_lossy(&rest)),
@@ -63,6 +80,7 @@ impl Sink {
     fn push(&mut self, bytes: &[u8]) {
         match self {
             Self::Tail(tail) => tail.push(bytes),
+            Self::Pipe(pipe) if pipe.unread.borrow().len() >= LAST_PIPE_BYTES => {}
             Self::Pipe(pipe) => {
                 pipe.unread.borrow_mut().extend(bytes);
                 pipe.changed.notify_waiters();
@@ -200,7 +218,8 @@ impl Pipe {
     /// What has come so far, which may be nothing; `None` after the end.
     pub fn take(&self) -> Option<Vec<u8>> {
         self.changed.notify_waiters();
-        Some(self.unread.take()).filter(|bytes| !bytes.is_empty() || !self.ended.get())
+        let bytes = self.unread.take();
+        if bytes.is_empty() && self.ended.get() { None } else { Some(bytes) }
     }
 
     /// Waits until `take` has news.
@@ -215,11 +234,16 @@ impl Pipe {
         self.changed.notify_waiters();
     }
 
-    /// `None` if the reader has ended it.
-    async fn room(&self) -> Option<()> {
+    /// Waits until nothing more will come.
+    pub async fn ended(&self) {
+        while !self.ended.get() {
+            self.changed.notified().await;
+        }
+    }
+
+    async fn room(&self) {
         while self.unread.borrow().len() >= PIPE_BYTES && !self.ended.get() {
             self.changed.notified().await;
         }
-        (!self.ended.get()).then_some(())
     }
 }

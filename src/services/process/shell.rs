@@ -78,7 +78,9 @@ impl Executor {
         let deadline = Instant::now() + Duration::from_secs_f64(timeout_ms / 1000.0);
         let running = async move {
             let timed_out = tasks::before(deadline, child.outcome.wait()).await.is_none() && !child.aborted.is_set();
-            timed_out.then(|| child.terminate());
+            if timed_out {
+                child.terminate();
+            }
             (child.outcome.wait().await, timed_out, child.aborted.is_set() && !timed_out)
         };
         Value::promise(running, move |(outcome, timed_out, aborted)| {

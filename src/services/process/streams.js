@@ -1,15 +1,17 @@
 // A child's pipes, with the parts of Node's streams that plugins use.
 
 /**
- * @typedef {{ take(): Uint8Array | undefined, ready(): Promise<void>, close(): void }} Source `take` gives no bytes
- *   while there are none yet, and undefined at the end.
+ * @typedef {{ take(): Uint8Array | undefined, ready(): Promise<void>, ended(): Promise<void>, close(): void }} Source
+ *   `take` gives no bytes while there are none yet, and undefined at the end.
  * @typedef {{ write(bytes: Uint8Array): Promise<void>, close(): void }} Sink
  * @typedef {(value?: any) => void} Listener
  */
 
 /** With this much unwritten, `write` asks its caller to wait for `drain`. */
 const HIGH_WATER = 65536
-const EMIT = Symbol(), FLOW = Symbol()
+const EMIT = Symbol()
+const EMIT_LAST = Symbol()
+const FLOW = Symbol()
 
 class Emitter {
   /** @type {{ event: string, listener: Listener, once: boolean }[]} */
@@ -39,6 +41,12 @@ class Emitter {
       try { listener.call(this, value) } catch (error) { Promise.reject(error) }
     }
   }
+
+  /** @type {(event: string) => void} Those who hear it now will not hear it again. */
+  [EMIT_LAST](event) {
+    for (const entry of this.#listeners) entry.once ||= entry.event === event
+    this[EMIT](event)
+  }
 }
 
 class Readable extends Emitter {
@@ -47,6 +55,7 @@ class Readable extends Emitter {
   #decoder
   /** @type {boolean | undefined} Undefined until the plugin has chosen. */
   #flowing
+  #iterated = false
   #waiting = false
   #closed = false
 
@@ -59,6 +68,7 @@ class Readable extends Emitter {
   /** @type {(event: string, listener: Listener, once?: boolean) => this} */
   on(event, listener, once) {
     if (event === 'data' && this.#flowing === undefined) this.resume()
+    if (event === 'end' || event === 'close') this.#closeIfUnread()
     return super.on(event, listener, once)
   }
 
@@ -87,6 +97,7 @@ class Readable extends Emitter {
   }
 
   async* [Symbol.asyncIterator]() {
+    this.#iterated = true
     try {
       while (!this.#closed) {
         await this.#source.ready()
@@ -105,6 +116,14 @@ class Readable extends Emitter {
       if (!chunk?.length) return this.#flowWhenReady()
       this[EMIT]('data', chunk)
     }
+  }
+
+  /** A pipe that nobody reads still tells of its end. What it holds stays there for a reader who comes later. */
+  async #closeIfUnread() {
+    await this.#source.ended()
+    if (this.#flowing !== undefined || this.#iterated || this.#closed) return
+    this[EMIT_LAST]('end')
+    this[EMIT_LAST]('close')
   }
 
   async #flowWhenReady() {

@@ -7,7 +7,7 @@ use tokio::io::AsyncWriteExt;
 use super::{
     child::{self, Child, Input, Launch},
     environment::{Environment, is_executable},
-    output::{Pipe, Sink, Spills, Tail},
+    output::{Sink, Spills, Tail},
 };
 use crate::{
     base::tasks,
@@ -36,7 +36,8 @@ impl HostService for Subprocess {
     }
 
     fn object(&'static self, fiber: &Rc<Fiber>) -> JsResult<Value> {
-        let (fiber, spills) = (fiber.clone(), Spills::of(fiber));
+        let spills = Spills::of(fiber);
+        let fiber = fiber.clone();
         let object = Value::object().async_method("resolveExecutable", resolve_executable);
         Ok(object.method("spawn", move |args| spawn(&fiber, &spills, &args[0])))
     }
@@ -127,7 +128,8 @@ fn handle(child: &Rc<Child>) -> JsResult<Value> {
             Ok(())
         })
         .async_method("waitForExit", move |args| {
-            let (watch, Some(group)) = (engine::aborted(&args[0])?, group.clone()) else { return Ok(true.into()) };
+            let watch = engine::aborted(&args[0])?;
+            let Some(group) = group.clone() else { return Ok(true.into()) };
             Value::promise(async move { tasks::unless(watch.fired.wait(), group.gone.wait()).await.is_some() }, Ok)
         }))
 }
@@ -144,7 +146,10 @@ fn reader(sink: &Sink) -> Value {
             })
         }
         Sink::Pipe(pipe) => {
-            let [taken, awaited, closed]: [Rc<Pipe>; 3] = [(); 3].map(|()| pipe.clone());
+            let taken = pipe.clone();
+            let closed = pipe.clone();
+            let awaited = pipe.clone();
+            let followed = pipe.clone();
             Value::object()
                 .method("take", move |_| taken.take().map(|chunk| bytes::to_value(&chunk)).transpose())
                 .method("close", move |_| {
@@ -154,6 +159,10 @@ fn reader(sink: &Sink) -> Value {
                 .method("ready", move |_| {
                     let pipe = awaited.clone();
                     Value::promise(async move { pipe.ready().await }, Ok)
+                })
+                .method("ended", move |_| {
+                    let pipe = followed.clone();
+                    Value::promise(async move { pipe.ended().await }, Ok)
                 })
         }
         Sink::Stderr(_) => Value::UNDEFINED,
@@ -168,9 +177,12 @@ fn writer(child: &Rc<Child>) -> Value {
         let child = written.clone();
         let chunk = args[0].as_bytes().unwrap_or_default();
         let writing = async move {
-            let (mut pipe, group) = child.stdin.take().zip(child.group.as_ref())?;
-            tasks::unless(group.gone.wait(), pipe.write_all(&chunk)).await?.ok()?;
-            child.stdin.replace(Some(pipe).filter(|_| !group.gone.is_set()));
+            let group = child.group.as_ref().filter(|group| group.takes_input())?;
+            let mut pipe = child.stdin.take()?;
+            tasks::unless(group.input_ended(), pipe.write_all(&chunk)).await?.ok()?;
+            if group.takes_input() {
+                child.stdin.replace(Some(pipe));
+            }
             Some(())
         };
         Value::promise(writing, |sent| {

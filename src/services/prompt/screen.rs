@@ -77,7 +77,11 @@ impl Assembly {
 fn check_placeholders(mut text: &str, has_value: impl Fn(&str) -> bool) -> Result<(), String> {
     while let Some((_, name, rest)) = next_placeholder(text) {
         if !has_value(name) {
-            return Err(format!("{{{{{}}}}} is not a variable with a value", crate::base::text::cut(name, 80)));
+            return Err(format!(
+                "{{{{{}}}}} is not a variable with a value. To show braces as they are, put that text in a variable \
+                 (systemPrompt.variable): a variable's value is never scanned",
+                crate::base::text::cut(name, 80)
+            ));
         }
         text = rest;
     }

@@ -13,6 +13,12 @@ interface Session {
   header: SessionHeader
   /** The whole log as it is now, frozen. */
   events: readonly SessionEvent[]
+  /** The same as `events`, or the part of it from the seq `from` up to, but without, `to`. */
+  snapshotEvents(from?: number, to?: number): readonly SessionEvent[]
+  /** The same as `events`: no session here inherits any. */
+  ownEvents(): readonly SessionEvent[]
+  /** One event, without building the others. */
+  eventAt(seq: number): SessionEvent | undefined
   /** The length of the log. */
   seq: number
   /** The seqs of the messages that the model sees now, and how often some were replaced by a compaction. */

@@ -7,12 +7,15 @@ use serde_json::json;
 use super::Session;
 use crate::{
     cordis::Owned,
-    engine::{JsResult, Realm, Value},
-    json::{Json, Raw},
+    engine::{Args, JsResult, Realm, Value},
+    json::{self, Json, Raw},
 };
 
 /// Larger `data` stays in the log until a plugin reads it.
 const LAZY_BYTES: usize = 1024;
+
+/// The agent's loop is the client's, so there is nothing for these methods to act on.
+const STEERING: [&str; 5] = ["send", "followup", "steer", "inject", "cancel"];
 
 impl Session {
     pub fn agent(self: &Rc<Self>) -> JsResult<Value> {
@@ -24,30 +27,32 @@ impl Session {
                 .with("options", Value::object())
                 .with("inbox", &json!({ "nextTurn": [], "nextStep": [], "hasPending": false }))
                 .async_method("whenIdle", |_| Ok(()));
-            // The agent loop is the client's, so there is nothing for these to act on.
-            Ok(["send", "followup", "steer", "inject", "cancel"]
-                .iter()
-                .fold(agent, |agent, name| agent.method(name, |_| Ok(()))))
+            Ok(STEERING.into_iter().fold(agent, |agent, name| agent.method(name, move |_| say_that_it_is_idle(name))))
         })
     }
 
     pub fn view(self: &Rc<Self>) -> JsResult<Value> {
         Realm::cached(&format!("session {}", self.id), || {
-            let [events, seq, surface, messages, context, header] = [(); 6].map(|()| self.clone());
+            let getter = |read: fn(&Rc<Self>) -> JsResult<Value>| {
+                let session = self.clone();
+                move || read(&session)
+            };
+            let method = |call: fn(&Rc<Self>, &Args) -> JsResult<Value>| {
+                let session = self.clone();
+                move |args: &Args| call(&session, args)
+            };
             Ok(Value::object()
                 .with("id", &*self.id)
                 .with("header", Value::frozen_from(&self.header))
-                .getter("events", move || events.events())
-                .getter("seq", move || Ok(seq.log.borrow().events.len()))
-                .getter("surface", move || {
-                    let log = surface.log.borrow();
-                    Ok(Value::from(&json!({ "nodes": log.surface, "replaceGeneration": log.replacements })))
-                })
-                .method("deriveMessages", move |_| Ok(messages.messages()))
-                .method("requestContext", move |_| {
-                    Ok(context.last_data("request/context").map(|data| Value::from_text(data.text(), true)))
-                })
-                .method("requestHeader", move |_| Ok(header.request_header())))
+                .getter("events", getter(Self::events))
+                .getter("seq", getter(|session| Ok(session.length().into())))
+                .getter("surface", getter(|session| Ok(session.surface())))
+                .method("snapshotEvents", method(Self::snapshot))
+                .method("ownEvents", method(|session, _| session.events()))
+                .method("eventAt", method(|session, args| Ok(session.event_at(&args[0]))))
+                .method("deriveMessages", method(|session, _| Ok(session.messages())))
+                .method("requestContext", method(|session, _| Ok(session.request_context().into())))
+                .method("requestHeader", method(|session, _| Ok(session.request_header().into()))))
         })
     }
 
@@ -73,7 +78,7 @@ impl Session {
             Ok(Value::object().with("latest", Value::array([]).frozen()))
         })?;
         let known = cache.get("latest")?;
-        let length = self.log.borrow().events.len();
+        let length = self.length();
         if known.get("length")?.as_f64() == Some(length as f64) {
             return Ok(known);
         }
@@ -89,6 +94,42 @@ impl Session {
         let is_roomy = owner.memory_bytes() < owner.memory_left();
         cache.define("latest", if is_roomy { events.clone() } else { Value::array([]).frozen() });
         Ok(events)
+    }
+
+    /// `snapshotEvents(from, to)`, which leaves out `to`.
+    fn snapshot(self: &Rc<Self>, args: &Args) -> JsResult<Value> {
+        let length = self.length();
+        let from = args[0].as_f64().map_or(0, |seq| seq as usize);
+        let to = args[1].as_f64().map_or(length, |seq| length.min(seq as usize));
+        if from == 0 && to == length {
+            return self.events();
+        }
+        let mut events = Vec::new();
+        for seq in from..to {
+            Realm::check_running()?;
+            events.push(self.event(seq));
+        }
+        Ok(Value::array(events).frozen())
+    }
+
+    fn event_at(self: &Rc<Self>, seq: &Value) -> Value {
+        match seq.as_f64().and_then(|seq| json::number(seq).as_u64()) {
+            Some(seq) if seq < self.length() as u64 => self.event(seq as usize),
+            _ => Value::UNDEFINED,
+        }
+    }
+
+    fn length(&self) -> usize {
+        self.log.borrow().events.len()
+    }
+
+    fn surface(&self) -> Value {
+        let log = self.log.borrow();
+        Value::from(&json!({ "nodes": log.surface, "replaceGeneration": log.replacements }))
+    }
+
+    fn request_context(&self) -> Option<Value> {
+        Some(Value::from_text(self.last_data("request/context")?.text(), true))
     }
 
     fn messages(&self) -> Value {
@@ -110,4 +151,17 @@ impl Session {
         let log = self.log.borrow();
         Some(log.data(log.last(kind)?))
     }
+}
+
+/// Once for each run.
+fn say_that_it_is_idle(method: &str) -> JsResult<()> {
+    Realm::cached("told of the idle agent", || {
+        let text = format!(
+            "agent.{method} did nothing. The agent's loop runs in the client, so these have no effect here: {}",
+            STEERING.join(", ")
+        );
+        Realm::current().owner().log("warn", &text);
+        Ok(Value::object())
+    })?;
+    Ok(())
 }

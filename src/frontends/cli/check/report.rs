@@ -19,8 +19,12 @@ pub struct Report {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct FileReport {
     pub file: String,
+    /// The services without which its `apply` has not run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub waiting_for: Vec<String>,
     pub contributes: Vec<Contribution>,
     pub warnings: Vec<String>,
     pub faults: Vec<Located>,
@@ -96,7 +100,13 @@ impl fmt::Display for Report {
 
 impl fmt::Display for FileReport {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(out, "{}: {}", self.file, if self.faults.is_empty() { "ok" } else { "failed" })?;
+        if !self.faults.is_empty() {
+            writeln!(out, "{}: failed", self.file)?;
+        } else if !self.waiting_for.is_empty() {
+            writeln!(out, "{}: waiting for {}", self.file, self.waiting_for.join(", "))?;
+        } else {
+            writeln!(out, "{}: ok", self.file)?;
+        }
         self.contributes.iter().try_for_each(|Contribution { kind, name }| writeln!(out, "  {kind:<9}{name}"))?;
         self.warnings.iter().try_for_each(|warning| writeln!(out, "  warning: {warning}"))?;
         for Located { message, place } in &self.faults {
