@@ -3,9 +3,12 @@
 //! There are two. The host's rule guards every frame. The app applies a stricter one to whatever it sends, and since
 //! the host's output comes back in `context/sync`, text that only the app's rule stops would wedge a conversation.
 
+mod look_alikes;
+
 use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
-use regex::Regex;
+pub use look_alikes::{defuse, disguise, disguise_all, may_be_disguised, restore_all};
+use regex::{Captures, Regex};
 use wide::u8x16;
 
 use crate::{
@@ -16,6 +19,8 @@ use crate::{
 const KEY_FRAGMENTS: [&str; 7] =
     ["apikey", "authorization", "accesstoken", "refreshtoken", "secretkey", "clientsecret", "password"];
 static ENDINGS: Endings = Endings::new(&KEY_FRAGMENTS);
+
+const NO_BREAK_SPACE: char = '\u{a0}';
 
 const LANES: usize = 16;
 
@@ -47,28 +52,18 @@ pub fn refuses_key(key: &str) -> bool {
 }
 
 pub fn refuses_text(text: &str) -> bool {
-    find_prefix(text, 0).is_some() && HOST_RULE.is_match(text)
+    host_hits(text).next().is_some()
 }
 
-/// Replaces what the host's rule would stop.
+/// Replaces what the host's rule would stop. Plain words stay readable, in the form that it passes.
 pub fn redact(text: &str) -> Cow<'_, str> {
-    if find_prefix(text, 0).is_some() { HOST_RULE.replace_all(text, "<redacted>") } else { text.into() }
-}
-
-/// Makes a diagnostic safe to enter a conversation. What only the app's rule stops is nearly always an innocent name
-/// such as `disk-usage-report`, so it stays readable: a look-alike takes the place of its hyphen or space.
-pub fn defuse(text: &str) -> String {
-    let text = redact(text).into_owned();
-    let separators: Vec<usize> = app_hits(&text).collect();
-    if separators.is_empty() {
-        return text;
+    if find_prefix(text, 0).is_none() {
+        return text.into();
     }
-    let swap = |(at, character)| match (separators.binary_search(&at), character) {
-        (Ok(_), '-') => '\u{2011}',
-        (Ok(_), _) => '\u{a0}',
-        (Err(_), _) => character,
-    };
-    text.char_indices().map(swap).collect()
+    HOST_RULE.replace_all(text, |found: &Captures| match &found[0] {
+        words if is_plain_words(words, ' ') || is_plain_words(words, NO_BREAK_SPACE) => words.replace(' ', "\u{a0}"),
+        _ => "<redacted>".into(),
+    })
 }
 
 impl Config {
@@ -118,6 +113,20 @@ impl Rules {
             _ => Ok(()),
         }
     }
+}
+
+/// What the host's rule stops.
+fn host_hits(text: &str) -> impl Iterator<Item = regex::Match<'_>> {
+    let found = find_prefix(text, 0).into_iter().flat_map(|_| HOST_RULE.find_iter(text));
+    found.filter(|found| !is_plain_words(found.as_str(), NO_BREAK_SPACE))
+}
+
+/// Whether a match of the host's rule is only the name of the scheme, with `space` between its two words.
+fn is_plain_words(found: &str, space: char) -> bool {
+    found.split_once(space).is_some_and(|(first, second)| {
+        first.eq_ignore_ascii_case("bearer")
+            && (second.eq_ignore_ascii_case("authentication") || second.eq_ignore_ascii_case("authorization"))
+    })
 }
 
 /// The offset of the hyphen or space of each match of the app's rule, which needs no word boundary and takes the
@@ -211,7 +220,8 @@ impl Endings {
             all.firsts |= bit;
             while let [letter, rest @ ..] = letters {
                 all.places[(*letter - b'a') as usize] |= bit;
-                (letters, bit) = (rest, bit << 1);
+                letters = rest;
+                bit <<= 1;
             }
             all.lasts |= bit >> 1;
             fragments = others;
@@ -282,6 +292,9 @@ mod tests {
         let vectors = [
             ("sk-abcdefghijkl", true, true),
             ("bearer authorization", true, true),
+            ("BEARER\u{a0}Authorization.", false, false),
+            ("Bearer\u{a0}authentication.abc", false, true),
+            ("Bearer\u{a0}\u{a0}authentication", false, true),
             ("sk-abcdefghijk", false, false),
             ("SK-abcdefghijkl", false, false),
             ("disk-usage-report", true, false),

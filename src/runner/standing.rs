@@ -1,13 +1,17 @@
 //! Standing plugins: the `.js` files of one folder, which run from start-up on and follow their edits.
 
+mod retry;
+
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     fs,
     io::ErrorKind,
     path::{Path, PathBuf},
     rc::Rc,
     time::Instant,
 };
+
+use retry::Retries;
 
 use super::{
     DefineError, Plugin, Runner, StartError, Started,
@@ -25,26 +29,35 @@ use crate::{
 /// Every file is read four times a second.
 const MAX_FILES: usize = 256;
 
-/// Each file's source, or why it has none. An error is about the folder as a whole.
-type Folder = Result<BTreeMap<PathBuf, Result<String, String>>, String>;
+/// Each file's source, or why it has none.
+type Files = BTreeMap<PathBuf, Result<String, String>>;
+
+/// An error is about the folder as a whole.
+type Folder = Result<Files, String>;
 
 /// The outcome of a file's start.
 pub type Loading = Latch<Result<Started, StartError>>;
+
+/// Keeps the plugins in step with their folder.
+struct Follower {
+    runner: &'static Runner,
+    known: Files,
+    /// Why the folder could not be read, if it could not the last time.
+    complaint: Option<String>,
+    retries: Rc<Retries>,
+}
 
 impl Runner {
     /// Starts the standing plugins, unless that has been done. The latch is set when each has started or failed.
     pub fn load_standing(&'static self) -> &'static Latch {
         self.standing.get_or_init(|| {
             let Some(path) = &self.cordis.config.plugins else { return tasks::start_shared(async {}) };
-            let mut known = Ok(BTreeMap::new());
-            let starts = self.follow(&mut known, read_folder(path));
-            tasks::spawn(async move {
-                loop {
-                    if let Some(folder) = files::poll_change(|| read_folder(path), |folder| *folder != known).await {
-                        self.follow(&mut known, folder);
-                    }
-                }
-            });
+            let retries = Rc::new(Retries::new(self));
+            let mut follower =
+                Follower { runner: self, known: Files::new(), complaint: None, retries: retries.clone() };
+            let starts = follower.read(path).map(|files| follower.take_in(files)).unwrap_or_default();
+            tasks::spawn(follower.follow(path));
+            tasks::spawn(async move { retries.keep_trying().await });
             tasks::start_shared(async move {
                 for start in starts {
                     _ = start.wait().await;
@@ -56,25 +69,6 @@ impl Runner {
     /// Runs a file as the plugin `file-NAME`, in place of an earlier version.
     pub fn load_file(&'static self, path: &Path) -> Result<(Rc<Plugin>, Loading), String> {
         self.load_source(path, define::read_source(path))
-    }
-
-    /// Makes the plugins match `folder`. While that cannot be read they stay as they are.
-    fn follow(&'static self, known: &mut Folder, folder: Folder) -> Vec<Loading> {
-        let previous = std::mem::replace(known, folder);
-        let Ok(files) = known.as_ref().map_err(stderr::notice) else { return Vec::new() };
-        for plugin in
-            self.plugins(None).iter().filter(|plugin| plugin.file().is_some_and(|path| !files.contains_key(path)))
-        {
-            drop(self.forget(plugin));
-        }
-        let changed = files
-            .iter()
-            .filter(|(path, source)| previous.as_ref().ok().and_then(|files| files.get(*path)) != Some(source));
-        let load = |(path, source): (&PathBuf, &Result<_, _>)| {
-            let loaded = self.load_source(path, source.clone());
-            Some(loaded.map_err(|why| stderr::notice(format_args!("{} is not run: {why}", path.display()))).ok()?.1)
-        };
-        changed.filter_map(load).collect()
     }
 
     fn load_source(
@@ -130,6 +124,58 @@ impl Runner {
             transition.abandoned.set(());
             transition.done.wait().await;
         }
+    }
+}
+
+impl Follower {
+    async fn follow(mut self, folder: &Path) {
+        loop {
+            tokio::time::sleep(files::POLL).await;
+            let Some(first) = self.read(folder).filter(|files| *files != self.known) else { continue };
+            tokio::time::sleep(files::STILL).await;
+            let Some(mut files) = self.read(folder) else { continue };
+            // A file that is still moving stays as it was known until a later round, and holds up no other.
+            let paths = BTreeSet::from_iter(first.keys().chain(files.keys()).cloned());
+            for path in paths {
+                if first.get(&path) != files.get(&path) {
+                    match self.known.get(&path) {
+                        Some(known) => files.insert(path, known.clone()),
+                        None => files.remove(&path),
+                    };
+                }
+            }
+            self.take_in(files);
+        }
+    }
+
+    /// While the folder cannot be read, the plugins stay as they are.
+    fn read(&mut self, folder: &Path) -> Option<Files> {
+        let outcome = read_folder(folder);
+        let complaint = outcome.as_ref().err().cloned();
+        if complaint != self.complaint {
+            complaint.iter().for_each(stderr::notice);
+            self.complaint = complaint;
+        }
+        outcome.ok()
+    }
+
+    /// Makes the plugins match `files`.
+    fn take_in(&mut self, files: Files) -> Vec<Loading> {
+        self.retries.note_names();
+        for plugin in self.runner.plugins(None) {
+            if plugin.file().is_some_and(|path| !files.contains_key(path)) {
+                drop(self.runner.forget(&plugin));
+            }
+        }
+        let mut starts = Vec::new();
+        for (path, source) in files.iter().filter(|(path, source)| self.known.get(*path) != Some(source)) {
+            match self.runner.load_source(path, source.clone()) {
+                Ok((_, loading)) => starts.push(loading),
+                Err(why) => stderr::notice(format_args!("{} is not run: {why}", path.display())),
+            }
+        }
+        self.known = files;
+        starts
     }
 }
 

@@ -20,7 +20,15 @@ impl Runner {
         let waits = missing.iter().map(|service| self.about_waiting(service));
         let deaf = events.iter().filter_map(|event| self.about_listener(event, source));
         let unreached = handlers.iter().filter_map(|handler| self.about_handler(handler));
-        waits.chain(deaf).chain(unreached).take(MAX_WARNINGS).map(|warning| firewall::defuse(&warning)).collect()
+        let unportable = self.services.tools.unportable_parameters(run);
+        let misnamed = unportable.iter().map(|(tool, name)| about_parameter(tool, name));
+        waits
+            .chain(deaf)
+            .chain(unreached)
+            .chain(misnamed)
+            .take(MAX_WARNINGS)
+            .map(|warning| firewall::defuse(&warning))
+            .collect()
     }
 
     fn about_waiting(&self, service: &str) -> String {
@@ -66,4 +74,12 @@ impl Runner {
         let meant = app::checkpoint_names().find(is_near)?;
         Some(format!("The app never invokes the handler {handler:?}. Its checkpoint is spelt {meant:?}."))
     }
+}
+
+fn about_parameter(tool: &str, name: &str) -> String {
+    format!(
+        "Some providers refuse every request that offers the tool {tool}, because of its parameter {:?}. Give that a \
+         name of 1 to 64 ASCII letters, digits, _, . or -.",
+        text::cut(name, 80)
+    )
 }

@@ -1,5 +1,5 @@
-//! A short cut past the library, which compiles five drafts' meta-schemas before its first use. That takes seconds
-//! on the phone, and most hosts would need it only to accept a few strings and numbers.
+//! A short cut past the library, which compiles a meta-schema before its first use. That is slow on the
+//! phone, and most hosts would need it only to accept a few strings and numbers.
 //!
 //! Both functions say `true` only when the library would. On `false` it has the last word, and words the error.
 
@@ -77,7 +77,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::schema::library::{Subject, Validator};
+    use crate::schema::library::Validator;
 
     /// Few and small, so that they often meet a schema's bounds and names.
     fn values() -> impl Strategy<Value = Json> + Clone {
@@ -122,7 +122,7 @@ mod tests {
             if is_valid(&schema) {
                 let library = Validator::new(&schema, "schema").unwrap();
                 for value in values.iter().filter(|value| accepts(&schema, value)) {
-                    prop_assert_eq!(library.check(value, "value", Subject::Value), Ok(()));
+                    prop_assert_eq!(library.accepts(value), Some(true));
                 }
             }
         }

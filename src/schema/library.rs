@@ -1,21 +1,27 @@
 //! The validator library, and its errors in words that name the field.
 
-use std::error::Error;
+use std::cell::Cell;
 
-use boon::{
-    CompileError, Compiler, Draft, ErrorKind, InstanceToken, SchemaIndex, Schemas, SchemeUrlLoader, ValidationError,
+use jsonschema::{
+    Draft, Keyword, PatternOptions, ValidationError, error::ValidationErrorKind as Kind, paths::LocationSegment,
 };
 
-use super::TYPES;
+use super::{
+    Faults, TYPES,
+    patterns::{MAX_BACKTRACKS, Pattern},
+};
 use crate::{base::text, firewall, json::Json};
 
 const MAX_REPORTED: usize = 20;
-const LOCATION: &str = "plugin:/schema";
+/// What the patterns that backtrack may take in one pass over a value.
+const MAX_STEPS: usize = 10_000_000;
 
-pub struct Validator {
-    schemas: Schemas,
-    root: SchemaIndex,
+thread_local! {
+    /// What is left of that, or `None` once it has run out. The library gives a keyword no state of its caller's.
+    static STEPS: Cell<Option<usize>> = const { Cell::new(None) };
 }
+
+pub struct Validator(jsonschema::Validator);
 
 /// What is being validated.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,102 +32,131 @@ pub enum Subject {
     Private,
 }
 
+/// `pattern`, in ECMAScript's dialect and at a bounded cost.
+struct PatternKeyword {
+    source: String,
+    pattern: Pattern,
+}
+
 impl Validator {
     /// Each fault begins with its path from `name`.
-    pub fn new(source: &Json, name: &str) -> Result<Self, Vec<String>> {
-        let mut compiler = Compiler::new();
-        let mut schemas = Schemas::new();
+    pub fn new(source: &Json, name: &str) -> Result<Self, Faults> {
+        let draft = if super::is_draft_7(source) { Draft::Draft7 } else { Draft::Draft202012 };
         let mut source = source.clone();
-        compiler.set_default_draft(Draft::V2020_12);
-        // The default loader would read files.
-        compiler.use_loader(Box::new(SchemeUrlLoader::new()));
-        super::dialect::translate_all(&mut source);
-        // Generators often name an older draft, and mean nothing by it.
-        source.as_object_mut().map(|keywords| keywords.shift_remove("$schema"));
-        compiler.add_resource(LOCATION, source).map_err(|error| vec![format!("{name}: {error}")])?;
-        match compiler.compile(LOCATION, &mut schemas) {
-            Ok(root) => Ok(Self { schemas, root }),
-            Err(CompileError::ValidationError { src, .. }) => Err(describe(&src, name, Subject::Schema)),
-            Err(error) => Err(vec![format!(
-                "{name}: {}",
-                error.source().map_or(error.to_string(), |why| format!("{error}: {why}"))
-            )]),
+        if let Some(keywords) = source.as_object_mut() {
+            // Generators often name some other draft, and mean nothing by it.
+            keywords.shift_remove("$schema");
         }
+        let options = jsonschema::options()
+            .with_draft(draft)
+            .offline()
+            .should_validate_formats(false)
+            .without_content_media_type_support("application/json")
+            .without_content_encoding_support("base64")
+            .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(MAX_BACKTRACKS))
+            .with_keyword("pattern", |_, rule, _| PatternKeyword::read(rule));
+        options.build(&source).map(Self).map_err(|first| {
+            // The library stops at a schema's first fault, and its meta-schema lists them all.
+            let meta = if draft == Draft::Draft7 {
+                jsonschema::draft7::meta::validator()
+            } else {
+                jsonschema::draft202012::meta::validator()
+            };
+            let all = Vec::from_iter(meta.iter_errors(&source));
+            if all.is_empty() {
+                describe(&[first], name, Subject::Schema)
+            } else {
+                describe(&all, name, Subject::Schema)
+            }
+        })
     }
 
-    pub fn check(&self, value: &Json, name: &str, subject: Subject) -> Result<(), String> {
-        match self.schemas.validate(value, self.root) {
-            Err(error) if is_real(&error) => Err(describe(&error, name, subject).join("; ")),
-            _ => Ok(()),
-        }
+    /// `None` if its patterns take too long on `value`.
+    pub fn accepts(&self, value: &Json) -> Option<bool> {
+        STEPS.set(Some(MAX_STEPS));
+        let is_valid = self.0.is_valid(value);
+        STEPS.get().map(|_| is_valid)
+    }
+
+    pub fn violations(&self, value: &Json, name: &str, subject: Subject) -> Faults {
+        STEPS.set(Some(MAX_STEPS));
+        describe(&Vec::from_iter(self.0.iter_errors(value).take(4 * MAX_REPORTED)), name, subject)
     }
 }
 
-/// The library divides in binary, where 0.7 is no multiple of 0.1. This takes back what follows from that alone.
-fn is_real(error: &ValidationError) -> bool {
-    match &error.kind {
-        ErrorKind::MultipleOf { got, want } => got.as_f64().zip(want.as_f64()).is_none_or(|(number, step)| {
-            let steps = number / step;
-            step.fract() == 0.0 || (steps - steps.round()).abs() > 2.0 * f64::EPSILON * steps.abs()
-        }),
-        _ if error.causes.is_empty() => true,
-        ErrorKind::AnyOf | ErrorKind::OneOf(None) => error.causes.iter().all(is_real),
-        _ => error.causes.iter().any(is_real),
+impl PatternKeyword {
+    fn read(rule: &Json) -> Result<Box<dyn for<'i> Keyword<'i>>, ValidationError<'static>> {
+        let source = rule.as_str().ok_or_else(|| ValidationError::schema("it must be a string"))?;
+        let pattern =
+            Pattern::new(source).map_err(|why| ValidationError::schema(format!("the pattern {source} {why}")))?;
+        Ok(Box::new(Self { source: source.into(), pattern }))
     }
 }
 
-fn describe(error: &ValidationError, name: &str, subject: Subject) -> Vec<String> {
-    let mut pending = vec![error];
+impl<'i> Keyword<'i> for PatternKeyword {
+    fn validate(&self, value: &'i Json) -> Result<(), ValidationError<'i>> {
+        if self.is_valid(value) {
+            return Ok(());
+        }
+        Err(ValidationError::custom(format!("it does not match the pattern {}", self.source)))
+    }
+
+    fn is_valid(&self, value: &'i Json) -> bool {
+        let Some(text) = value.as_str() else { return true };
+        let Some(mut steps) = STEPS.take() else { return false };
+        let Ok(is_match) = self.pattern.is_match(text, &mut steps) else { return false };
+        STEPS.set(Some(steps));
+        is_match
+    }
+}
+
+fn describe(errors: &[ValidationError], name: &str, subject: Subject) -> Faults {
     let mut described = Vec::new();
-    while let Some(error) = pending.pop() {
+    for error in errors {
         if described.len() == MAX_REPORTED {
             described.push("and more".into());
             break;
         }
         let path = path_of(error, name, subject);
-        let line = match &error.kind {
-            ErrorKind::AnyOf if subject == Subject::Schema && path.ends_with(".type") => {
+        let why = match error.kind() {
+            Kind::AnyOf { .. } if subject == Subject::Schema && path.ends_with(".type") => {
                 format!("the types are {}", TYPES.join(", "))
             }
-            ErrorKind::AnyOf | ErrorKind::OneOf(None) => {
-                let reasons =
-                    error.causes.iter().take(4).flat_map(|cause| describe(cause, name, subject).into_iter().next());
-                format!("it fits none of the alternatives ({})", Vec::from_iter(reasons).join(", or "))
+            Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
+                let firsts = context.iter().take(4).filter_map(|branch| branch.get(..1));
+                let reasons = Vec::from_iter(firsts.flat_map(|first| describe(first, name, subject).0));
+                format!("it fits none of the alternatives ({})", reasons.join(", or "))
             }
-            ErrorKind::Group | ErrorKind::Schema { .. } | ErrorKind::Reference { .. } | ErrorKind::AllOf => {
-                pending.extend(error.causes.iter().rev().filter(|cause| is_real(cause)));
-                continue;
-            }
-            kind => explain(kind, subject),
+            Kind::FalseSchema => "it is not allowed".into(),
+            Kind::Enum { options } => format!("it must be one of {options}"),
+            Kind::PropertyNames { .. } if subject == Subject::Private => "one of its names is not allowed".into(),
+            _ if subject == Subject::Private || !is_brief(error.instance()) => error.masked_with("it").to_string(),
+            _ => error.to_string(),
         };
-        let line = format!("{}: {}", text::cut(&path, 200), text::cut(&firewall::redact(&line), 300));
-        described.extend(Some(line).filter(|line| !described.contains(line)));
+        let line = format!("{}: {}", text::cut(&path, 200), text::cut(&firewall::redact(&why), 300));
+        if !described.contains(&line) {
+            described.push(line);
+        }
     }
-    described
+    Faults(described)
+}
+
+/// Whether a value can be quoted without crowding out what is wrong with it.
+fn is_brief(value: &Json) -> bool {
+    match value {
+        Json::String(text) => text.len() <= 60,
+        other => !other.is_array() && !other.is_object(),
+    }
 }
 
 /// Within a value a path starts at its members, as in `table.seats[1]`, and `name` is only for the whole.
 fn path_of(error: &ValidationError, name: &str, subject: Subject) -> String {
-    let path = String::from_iter(error.instance_location.tokens.iter().map(|step| match step {
-        InstanceToken::Prop(key) => format!(".{key}"),
-        InstanceToken::Item(index) => format!("[{index}]"),
+    let path = String::from_iter(error.instance_path().segments().map(|step| match step {
+        LocationSegment::Property(key) => format!(".{key}"),
+        LocationSegment::Index(index) => format!("[{index}]"),
     }));
-    path.strip_prefix('.').filter(|_| subject != Subject::Schema).map_or_else(|| format!("{name}{path}"), str::to_owned)
-}
-
-fn explain(kind: &ErrorKind, subject: Subject) -> String {
-    match kind {
-        ErrorKind::Format { want: "regex", got, .. } => {
-            format!("{got} is not a valid pattern, or has look-around or a back-reference, which are not supported")
-        }
-        ErrorKind::Pattern { want, .. } => format!("it does not match the pattern {want}"),
-        ErrorKind::FalseSchema => "it is not allowed".into(),
-        _ if subject != Subject::Private => kind.to_string(),
-        ErrorKind::Minimum { want, .. } => format!("must be >= {want}"),
-        ErrorKind::Maximum { want, .. } => format!("must be <= {want}"),
-        ErrorKind::ExclusiveMinimum { want, .. } => format!("must be > {want}"),
-        ErrorKind::ExclusiveMaximum { want, .. } => format!("must be < {want}"),
-        ErrorKind::MultipleOf { want, .. } => format!("must be a multiple of {want}"),
-        _ => kind.to_string(),
+    match path.strip_prefix('.') {
+        Some(member) if subject != Subject::Schema => member.into(),
+        _ => format!("{name}{path}"),
     }
 }

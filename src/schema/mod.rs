@@ -1,14 +1,20 @@
 //! JSON Schema for tools and settings. Validation runs outside a plugin's CPU budget, so its cost is bounded here.
 
+mod backtrack;
 mod cost;
 mod dialect;
 mod everyday;
 mod library;
+mod nulls;
 mod patterns;
+mod portable;
+mod walk;
 
 use std::cell::OnceCell;
 
+use cost::Cost;
 use library::{Subject, Validator};
+pub use portable::{Portable, portable};
 
 use crate::json::{self, Json};
 
@@ -19,17 +25,22 @@ pub const TYPES: [&str; 7] = ["string", "number", "integer", "boolean", "null", 
 
 pub struct Schema {
     pub source: Json,
-    validator: OnceCell<Result<Validator, Vec<String>>>,
+    validator: OnceCell<Result<Validator, Faults>>,
 }
 
+/// What is wrong with a schema or a value. Each fault begins with its path.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{}", .0.join("; "))]
+pub struct Faults(pub Vec<String>);
+
 impl Schema {
-    /// Checks the schema itself. Each fault begins with its path from `name`.
-    pub fn new(source: Json, name: &str) -> Result<Self, Vec<String>> {
+    /// Checks the schema itself, which is called `name`.
+    pub fn new(source: Json, name: &str) -> Result<Self, Faults> {
         if json::encoded_len(&source) > MAX_BYTES {
-            return Err(vec![format!("{name} is larger than 64 KiB")]);
+            return Err(Faults::one(format!("{name} is larger than 64 KiB")));
         }
         if json::depth(&source) > MAX_DEPTH {
-            return Err(vec![format!("{name} nests more than {MAX_DEPTH} deep")]);
+            return Err(Faults::one(format!("{name} nests more than {MAX_DEPTH} deep")));
         }
         if everyday::is_valid(&source) {
             return Ok(Self::trusted(source));
@@ -37,7 +48,7 @@ impl Schema {
         let mut faults = cost::check_schema(&source, name);
         faults.extend(patterns::check(&source).err().map(|why| format!("{name}: {why}")));
         if !faults.is_empty() {
-            return Err(faults);
+            return Err(Faults(faults));
         }
         Ok(Self { validator: Ok(Validator::new(&source, name)?).into(), source })
     }
@@ -48,23 +59,49 @@ impl Schema {
     }
 
     /// Lists every violation with its path. The value itself is called `name`.
-    pub fn validate(&self, value: &Json, name: &str) -> Result<(), String> {
+    pub fn validate(&self, value: &Json, name: &str) -> Result<(), Faults> {
         self.check(value, name, Subject::Value)
     }
 
     /// Like [`validate`](Self::validate), without repeating any part of a value that may hold secrets.
-    pub fn validate_privately(&self, value: &Json, name: &str) -> Result<(), String> {
+    pub fn validate_privately(&self, value: &Json, name: &str) -> Result<(), Faults> {
         self.check(value, name, Subject::Private)
     }
 
-    fn check(&self, value: &Json, name: &str, subject: Subject) -> Result<(), String> {
-        if !cost::is_affordable(&self.source, value) {
-            return Err(format!("{name}: too large or too deeply nested to be checked against this schema"));
+    /// Removes each member that is `null` where it is optional and its schema refuses `null`.
+    pub fn leave_out_nulls(&self, value: &mut Json) {
+        if cost::of(&self.source, value) != Cost::TooHigh {
+            nulls::leave_out(&self.source, value);
+        }
+    }
+
+    fn check(&self, value: &Json, name: &str, subject: Subject) -> Result<(), Faults> {
+        let refuse = |why: &str| Err(Faults::one(format!("{name}: {why}")));
+        let cost = cost::of(&self.source, value);
+        if cost == Cost::TooHigh {
+            return refuse("too large or too deeply nested to be checked against this schema");
         }
         if everyday::accepts(&self.source, value) {
             return Ok(());
         }
         let validator = self.validator.get_or_init(|| Validator::new(&self.source, "the schema"));
-        validator.as_ref().map_err(|faults| faults.join("; "))?.check(value, name, subject)
+        let validator = validator.as_ref().map_err(Faults::clone)?;
+        match validator.accepts(value) {
+            Some(true) => Ok(()),
+            Some(false) if cost == Cost::Low => Err(validator.violations(value, name, subject)),
+            Some(false) => refuse("it does not fit the schema, and is too large for the places to be listed"),
+            None => refuse("a pattern of the schema backtracks too much on it"),
+        }
     }
+}
+
+impl Faults {
+    pub fn one(fault: impl Into<String>) -> Self {
+        Self(vec![fault.into()])
+    }
+}
+
+/// Draft-07 only added keywords to draft-06.
+fn is_draft_7(schema: &Json) -> bool {
+    schema["$schema"].as_str().is_some_and(|draft| draft.contains("/draft-07/") || draft.contains("/draft-06/"))
 }

@@ -1,7 +1,13 @@
-//! What a schema's patterns may cost. They never backtrack, but counted repeats can make a short one very large.
+//! A schema's patterns, and what they may cost. Most are matched in linear time, but counted repeats can make a short
+//! one very large. The others are matched within a count of steps.
 
-use regex::RegexBuilder;
+use fancy_regex::Expr;
+use regex::{Regex, RegexBuilder};
 
+use super::{
+    backtrack::{OutOfSteps, Program},
+    dialect::{Engine, translate},
+};
 use crate::json::Json;
 
 const MAX_PATTERNS: usize = 64;
@@ -14,33 +20,125 @@ const LARGE_BYTES: usize = 8 << 20;
 const MAX_LARGE: usize = 3;
 /// About as many as can be live at once in a large pattern.
 const MAX_STATES: usize = 200_000;
+/// How many bytes may each visit one state for the price of applying a subschema.
+const VISITS_PER_APPLICATION: usize = 400;
+/// For one name under `patternProperties`, which the library matches itself.
+pub const MAX_BACKTRACKS: usize = 1000;
 
-pub fn check(schema: &Json) -> Result<(), String> {
+pub enum Pattern {
+    Linear(Regex),
+    Backtracking(Program),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum PatternError {
+    #[error("is not valid: {0}")]
+    Syntax(String),
+    #[error("repeats too much; use maxLength for a long count")]
+    TooLarge,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Excess {
+    #[error("it may have {MAX_PATTERNS} patterns, of {MAX_BYTES} bytes each and {MAX_TOTAL_BYTES} in all")]
+    TooMany,
+    #[error("the pattern {0} {why}", why = PatternError::TooLarge)]
+    TooLarge(String),
+}
+
+impl Pattern {
+    pub fn new(pattern: &str) -> Result<Self, PatternError> {
+        Self::within(pattern, LARGE_BYTES)
+    }
+
+    /// Only a pattern that backtracks takes from `fuel`. The others have been paid for by [`match_cost`].
+    pub fn is_match(&self, text: &str, fuel: &mut usize) -> Result<bool, OutOfSteps> {
+        match self {
+            Self::Linear(regex) => Ok(regex.is_match(text)),
+            Self::Backtracking(program) => program.is_match(text, fuel),
+        }
+    }
+
+    fn within(pattern: &str, bytes: usize) -> Result<Self, PatternError> {
+        if backtracking_parts(pattern) > 0 {
+            let tree = Expr::parse_tree(&translate(pattern, Engine::Backtracking)).map_err(PatternError::syntax)?;
+            return Program::new(&tree.expr).map(Self::Backtracking);
+        }
+        match RegexBuilder::new(&translate(pattern, Engine::Linear)).size_limit(bytes).build() {
+            Ok(regex) => Ok(Self::Linear(regex)),
+            Err(regex::Error::CompiledTooBig(_)) => Err(PatternError::TooLarge),
+            Err(error) => Err(PatternError::syntax(error)),
+        }
+    }
+}
+
+impl PatternError {
+    /// The engines show the translated pattern first, which its author would not know, and the cause last.
+    pub fn syntax(error: impl ToString) -> Self {
+        Self::Syntax(error.to_string().rsplit(": ").next().unwrap_or_default().into())
+    }
+}
+
+pub fn check(schema: &Json) -> Result<(), Excess> {
     let mut patterns = Vec::new();
     collect(schema, &mut patterns);
     let lengths = || patterns.iter().map(|pattern| pattern.len());
     if patterns.len() > MAX_PATTERNS || lengths().max() > Some(MAX_BYTES) || lengths().sum::<usize>() > MAX_TOTAL_BYTES
     {
-        return Err(format!(
-            "it may have {MAX_PATTERNS} patterns, of {MAX_BYTES} bytes each and {MAX_TOTAL_BYTES} in all"
-        ));
+        return Err(Excess::TooMany);
     }
-    let mut large = patterns.iter().filter(|pattern| is_too_large(pattern, USUAL_BYTES)).enumerate();
-    large
-        .find(|(index, pattern)| *index >= MAX_LARGE || is_too_large(pattern, LARGE_BYTES))
-        .map_or(Ok(()), |(_, pattern)| {
-            Err(format!("the pattern {pattern} repeats too much; use maxLength for a long count"))
-        })
+    let exceeds = |pattern: &str, bytes| matches!(Pattern::within(pattern, bytes), Err(PatternError::TooLarge));
+    for (index, pattern) in patterns.into_iter().filter(|pattern| exceeds(pattern, USUAL_BYTES)).enumerate() {
+        if index >= MAX_LARGE || exceeds(pattern, LARGE_BYTES) {
+            return Err(Excess::TooLarge(pattern.into()));
+        }
+    }
+    Ok(())
 }
 
-/// One match, in applications of a subschema. At worst each byte visits each state.
+/// One match of `pattern`, in applications of a subschema. At worst each byte visits each state.
 pub fn match_cost(pattern: &str, text: &str) -> usize {
+    if backtracking_parts(pattern) > 0 {
+        return 1;
+    }
+    1 + text.len().saturating_mul(states(pattern)) / VISITS_PER_APPLICATION
+}
+
+/// The same under `patternProperties`. Each backtrack may scan the name again, and so may each look-around in a loop.
+pub fn name_cost(pattern: &str, name: &str) -> usize {
+    let scans = match backtracking_parts(pattern) {
+        0 => 1,
+        parts => name.len().saturating_pow(parts as u32).saturating_add(MAX_BACKTRACKS),
+    };
+    1 + name.len().saturating_mul(states(pattern)).saturating_mul(scans) / VISITS_PER_APPLICATION
+}
+
+fn states(pattern: &str) -> usize {
     let repeats = pattern
         .split('{')
         .skip(1)
         .filter_map(|count| count.split('}').next()?.split(',').filter_map(|bound| bound.parse().ok()).max());
-    let states = repeats.fold(pattern.len(), |states, count: usize| states.saturating_mul(count.max(1)));
-    1 + text.len().saturating_mul(states.min(MAX_STATES)) / 400
+    repeats.fold(pattern.len(), |states, count: usize| states.saturating_mul(count.max(1))).min(MAX_STATES)
+}
+
+/// How many look-arounds and back-references it has.
+fn backtracking_parts(pattern: &str) -> usize {
+    let mut count = 0;
+    let mut in_class = false;
+    let mut characters = pattern.chars();
+    while let Some(character) = characters.next() {
+        let is_one = match character {
+            '\\' => matches!(characters.next(), Some('1'..='9' | 'k')),
+            '(' => ["?=", "?!", "?<=", "?<!"].iter().any(|opening| characters.as_str().starts_with(opening)),
+            '[' | ']' => {
+                in_class = character == '[';
+                false
+            }
+            _ => false,
+        };
+        count += usize::from(is_one && !in_class);
+    }
+    count
 }
 
 /// Anywhere in the document, because a `$ref` can make a schema of any part.
@@ -56,10 +154,46 @@ fn collect<'a>(value: &'a Json, patterns: &mut Vec<&'a str>) {
     }
 }
 
-/// JavaScript's classes are ASCII, and those of the same name here are far larger, so a small class stands in.
-fn is_too_large(pattern: &str, limit: usize) -> bool {
-    let stand_in = [r"\w", r"\W", r"\d", r"\D", r"\c"]
-        .iter()
-        .fold(super::dialect::translate(pattern), |pattern, class| pattern.replace(class, "[0-9_a-z]"));
-    matches!(RegexBuilder::new(&stand_in).size_limit(limit).build(), Err(regex::Error::CompiledTooBig(_)))
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn is_match(pattern: &str, text: &str) -> bool {
+        Pattern::new(pattern).unwrap().is_match(text, &mut 1_000_000).ok().unwrap()
+    }
+
+    #[test]
+    fn patterns_mean_what_they_do_in_javascript() {
+        let cases = [
+            (r"^(?!\s*$).+", "a", "\u{3000}\u{feff}"),
+            (r"^(?=.*\d)(?=.*[A-Z])\S{4,8}$", "ab1C", "ab١C"),
+            (r"^((?!ab).)*$", "aacb", "aabb"),
+            (r"(?<=\$\d+)\.\d\d\b", "$10.50é", "10.50"),
+            (r"(?<!a|bc)d", "cd", "bcd"),
+            (r#"^(['"]).*\1$"#, "'a'", "'a\""),
+            (r"^(?<x>a+?)b\k<x>$", "aabaa", "aaba"),
+            (r"^(?=(a+))\1b", "aab", "aa"),
+            (r"^(?:(?=a)|a)*$", "aa", "ab"),
+            (r"^\w\b.$", "aé", "a\r"),
+            (r"^[\w-.]\/\<[\b]\cJ\0$", "-/<\u{8}\n\0", "é/<\u{8}\n\0"),
+            (r"^(?!a)[+--\d-x]{a}[^][]?\ud83d\ude42$", ",{a}\n🙂", "y{a}\n🙂"),
+        ];
+        for (pattern, taken, refused) in cases {
+            assert!(is_match(pattern, taken) && !is_match(pattern, refused), "{pattern}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::json::tests::seeded(1000))]
+
+        #[test]
+        fn both_engines_agree(
+            pattern in r"\^?(([ab.]|\[\^a\]|\\w|\((a|b\*|a\|b|a\?b\?|\|é)\))(\*|\+\?|\?|\{1,2\})?|\\b|\|){0,5}\$?",
+            text in "[ab é]{0,6}",
+        ) {
+            prop_assert_eq!(is_match(&format!("(?=[^]|$)(?:{pattern})"), &text), is_match(&pattern, &text));
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::BTreeMap, rc::Rc, time::Instant};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::sessions::Session;
+use super::{sessions::Session, tools};
 use crate::{
     base::text,
     cordis::{Cordis, Fiber, HostService, Owned, Run},
@@ -119,6 +119,9 @@ impl Commands {
         deadline: Instant,
     ) -> Result<CommandResult, CommandError> {
         let command = self.find(name).ok_or(CommandError::NotFound)?;
+        if Instant::now() >= deadline {
+            return Err(CommandError::Failed(tools::too_late()));
+        }
         let abort = AbortSource::default();
         let start = || {
             let call = Value::object()
@@ -132,7 +135,13 @@ impl Commands {
         let outcome = command.realm.settle(&CallOptions::until(deadline), start, |result| read_result(&result)).await;
         command.realm.owner().count_call("command", name, outcome.as_ref().err());
         match outcome {
-            Ok(Some(result)) => Ok(result),
+            Ok(Some(mut result)) => {
+                // The text enters the conversation, which the app must be able to send back.
+                if self.cordis.config.serves_app() {
+                    result.text.iter_mut().for_each(firewall::disguise);
+                }
+                Ok(result)
+            }
             Ok(None) => {
                 command
                     .realm
@@ -140,7 +149,11 @@ impl Commands {
                     .report(&format!("command {name} failed"), "it must return a string or {kind, text}");
                 Err(CommandError::InvalidResult)
             }
-            Err(fault) => {
+            Err(mut fault) => {
+                if self.cordis.config.serves_app() {
+                    firewall::disguise(&mut fault.message);
+                    fault.stack.iter_mut().for_each(firewall::disguise);
+                }
                 if fault.cause == Cause::Timeout {
                     abort.time_out();
                 }

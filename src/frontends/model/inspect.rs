@@ -82,7 +82,7 @@ pub fn query_offer() -> Offer {
             "platform": { "type": "string", "enum": ["host", "client"], "description": "Always host." },
             "provider": { "type": "string" },
             "method": { "type": "string" },
-            "input": { "description": "{service: KEY} or {event: NAME} for one item in full." },
+            "input": { "type": "object", "description": "{service: KEY} or {event: NAME} for one item in full." },
         } }),
     }
 }
@@ -110,7 +110,7 @@ pub async fn query(caller: Caller, Query { platform, provider: id, method, input
             let known = PROVIDERS.each_ref().map(|provider| format!("{} {}", provider.id, provider.method)).join(", ");
             failure(format_args!("there is no provider {id:?} with the method {method:?}; these exist: {known}"))
         })?;
-    let input = input.filter(|input| !input.is_null()).unwrap_or_else(|| json!({}));
+    let input = input.unwrap_or_else(|| json!({}));
     Schema::trusted(provider.input_schema()).validate(&input, "input").map_err(failure)?;
     let data = (provider.query)(&caller, provider.selector.and_then(|name| input[name].as_str())).map_err(failure)?;
     Ok(ToolResult::of(json!({ "platform": platform, "provider": id, "method": method, "data": data })))

@@ -58,8 +58,10 @@ fn add<Arguments: DeserializeOwned>(
         }
     };
     let builtin = Builtin {
-        is_rescue: matches!(name, "cordis_stop" | "cordis_undefine"),
-        prepare: unquote_objects,
+        prepare: |schema, arguments| {
+            unquote_objects(arguments);
+            leave_out_blanks(schema, arguments);
+        },
         execute: Box::new(move |call, arguments| Box::pin(execute(call, arguments))),
     };
     runner.services.tools.add_builtin(name, description, parameters, builtin);
@@ -73,6 +75,16 @@ fn unquote_objects(arguments: &mut Json) {
             *argument = Json::Object(object);
         }
     }
+}
+
+/// Some clients send every optional field, with `null` or `""` in those that do not apply.
+fn leave_out_blanks(schema: &Json, value: &mut Json) {
+    let Json::Object(members) = value else { return };
+    members.retain(|key, member| {
+        leave_out_blanks(&schema["properties"][key], member);
+        let is_required = schema["required"].as_array().is_some_and(|names| names.iter().any(|name| name == key));
+        is_required || !(member.is_null() || member == "")
+    });
 }
 
 fn failure(why: impl ToString) -> Box<ToolResult> {

@@ -3,6 +3,7 @@
 mod error;
 mod job;
 mod place;
+mod version;
 mod write;
 
 use std::{
@@ -12,7 +13,7 @@ use std::{
 
 use error::failure;
 use job::Job;
-use place::{Place, Stat, Target};
+use place::{Place, Target};
 use tokio::sync::Mutex;
 use url::Url;
 use write::{Change, Guard, Written};
@@ -87,7 +88,7 @@ impl Files {
     }
 
     fn stat(&self, fiber: &Rc<Fiber>, args: &Args) -> JsResult<Value> {
-        look(Job::new(fiber, read_target(&args[0])?, &args[1])?, |place| Ok(place.metadata()?.as_ref().map(Stat::of)))
+        look(Job::new(fiber, read_target(&args[0])?, &args[1])?, Place::stat)
     }
 
     fn lstat(&self, fiber: &Rc<Fiber>, args: &Args) -> JsResult<Value> {
@@ -204,7 +205,8 @@ fn look<T: serde::Serialize + Send + 'static>(
     work: impl FnOnce(&Place) -> error::FsResult<T> + Send + 'static,
 ) -> JsResult<Value> {
     Value::promise(async move { job.look(work).await }, |found| {
-        Ok(Some(Value::from_serde(&found?)).filter(|found| !found.is_nullish()))
+        let found = Value::from_serde(&found?);
+        Ok(if found.is_nullish() { Value::UNDEFINED } else { found })
     })
 }
 

@@ -10,7 +10,10 @@ use std::{
 
 use serde::Serialize;
 
-use super::error::{FsResult, failure, is_absent, not_text, of_io};
+use super::{
+    error::{FsResult, failure, is_absent, not_text, of_io},
+    version,
+};
 use crate::{
     base::text,
     engine::HostError,
@@ -90,13 +93,17 @@ impl Place {
         self.if_present(self.real.metadata())
     }
 
+    pub fn stat(&self) -> FsResult<Option<Stat>> {
+        Ok(self.metadata()?.map(|file| Stat::of(&self.real, &file)))
+    }
+
     /// What this folder's entry `name` is itself, even if it is a link that leads out of the boundary.
     pub fn lstat(&self, name: &Path) -> FsResult<Option<Stat>> {
         let path = self.real.join(name);
         if !self.boundary.holds(&path) {
             return Err(failure("FS_SANDBOX_DENIED", &self.shown, "that is the host's own folder"));
         }
-        Ok(self.if_present(path.symlink_metadata())?.as_ref().map(Stat::of))
+        Ok(self.if_present(path.symlink_metadata())?.map(|file| Stat::of(&path, &file)))
     }
 
     pub fn list(&self) -> FsResult<Vec<FolderEntry>> {
@@ -112,7 +119,7 @@ impl Place {
         let entry = |child: &fs::DirEntry| {
             let is_link = child.file_type().ok().is_none_or(|kind| kind.is_symlink());
             let real = if is_link { self.boundary.confine(&child.path()).ok().flatten() } else { Some(child.path()) };
-            let stat = real.as_ref().and_then(|real| real.metadata().ok()).as_ref().map(Stat::of);
+            let stat = real.as_ref().and_then(|real| Some(Stat::of(real, &real.metadata().ok()?)));
             FolderEntry {
                 name: child.file_name().to_string_lossy().into(),
                 kind: stat.as_ref().map_or("other", |stat| stat.kind),
@@ -133,8 +140,11 @@ impl Place {
 
     /// With its byte order mark, if it has one.
     pub fn read_text(&self, limit: usize) -> FsResult<String> {
-        let bytes = Some(self.read(limit)?).filter(|bytes| !has_early_nul(bytes, 0));
-        bytes.and_then(|bytes| String::from_utf8(bytes).ok()).ok_or_else(|| not_text(&self.shown))
+        let bytes = self.read(limit)?;
+        if has_early_nul(&bytes, 0) {
+            return Err(not_text(&self.shown));
+        }
+        String::from_utf8(bytes).map_err(|_| not_text(&self.shown))
     }
 
     /// The whole characters that begin at `offset`, and the offset of the next piece unless this is the last.
@@ -169,11 +179,10 @@ impl Place {
 }
 
 impl Stat {
-    pub fn of(file: &Metadata) -> Self {
+    fn of(path: &Path, file: &Metadata) -> Self {
         let kinds = [(file.is_file(), "file"), (file.is_dir(), "directory"), (file.is_symlink(), "symlink")];
-        let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()].map(|part| part.to_string());
         Self {
-            version: format!("{}:{}:{}:{}", file.dev(), file.ino(), file.len(), times.join(":")),
+            version: version::of(path, file),
             kind: kinds.into_iter().find(|(is_it, _)| *is_it).map_or("other", |(_, kind)| kind),
             size: file.len(),
         }

@@ -2,19 +2,18 @@
 
 use std::{
     fs::{self, Metadata},
-    os::unix::fs::PermissionsExt,
     sync::atomic::{AtomicBool, Ordering},
 };
 
 use super::{
     error::{FsResult, aborted, failure, not_text},
-    place::{Place, Stat},
+    place::Place,
+    version,
 };
 use crate::{base::text, os::files};
 
 /// From this size on, a write does not report the old content.
 const MAX_BEFORE_BYTES: usize = 10 << 20;
-const NEW_FILE_MODE: u32 = 0o600;
 /// The line ends in this many characters decide which kind an edited file gets.
 const SAMPLED_CHARACTERS: usize = 4096;
 
@@ -50,24 +49,26 @@ impl Place {
                 (content, old.map(|old| with_lf(text::without_bom(&old))), after)
             }
             Change::Edit { old, new, everywhere } => {
-                let file = Some(self.read_text(limit)?)
-                    .filter(|file| !file.contains('\0'))
-                    .ok_or_else(|| not_text(&self.shown))?;
+                let file = self.read_text(limit)?;
+                if file.contains('\0') {
+                    return Err(not_text(&self.shown));
+                }
                 let before = with_lf(text::without_bom(&file));
                 let after = self.replace(&before, &with_lf(&old), &with_lf(&new), everywhere, limit)?;
                 (in_style_of(&file, &after), Some(before), after)
             }
         };
 
-        let mode = existing.as_ref().map_or(NEW_FILE_MODE, |file| file.permissions().mode());
         let folder = self.real.parent().map_or(Ok(()), fs::create_dir_all);
-        let staged = folder.and_then(|()| files::stage(&self.real, ".cordis-", stored.as_bytes(), mode));
+        let staged = folder.and_then(|()| files::stage(&self.real, ".cordis-", stored.as_bytes()));
         let staged = staged.map_err(|error| self.io(error))?;
         if abort.load(Ordering::Relaxed) {
             return Err(aborted(&self.shown));
         }
+        // Syncing takes long enough for an editor to have saved meanwhile.
+        self.check(self.metadata()?.as_ref(), guard, false)?;
         staged.persist(&self.real).map_err(|error| self.io(error.error))?;
-        let version = Stat::of(&self.real.metadata().map_err(|error| self.io(error))?).version;
+        let version = version::of(&self.real, &self.real.metadata().map_err(|error| self.io(error))?);
         Ok(Written { existed: existing.is_some(), version, before, after })
     }
 
@@ -77,7 +78,7 @@ impl Place {
             (Some(file), _) if !file.is_file() => Err(self.io(files::not_regular())),
             (None, _) if self.boundary.is_root(&self.real) => Err(self.io(files::not_regular())),
             (Some(_), Guard::Absent) => Err(failure("FS_NOT_OBSERVED", &self.shown, "it exists already")),
-            (Some(file), Guard::Version(version)) if Stat::of(file).version != *version => {
+            (Some(file), Guard::Version(expected)) if !version::is_current(expected, &self.real, file) => {
                 stale("it has changed since that version")
             }
             (None, _) if must_exist || matches!(guard, Guard::Version(_)) => stale("it does not exist"),

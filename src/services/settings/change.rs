@@ -14,6 +14,7 @@ const MAX_PATH: usize = 32;
 
 pub type Path = Vec<String>;
 
+#[derive(Clone)]
 pub enum Change {
     Update(Members),
     Replace(Members),
@@ -38,16 +39,17 @@ enum Verb {
 
 impl Change {
     pub fn update(patch: &Raw) -> Result<Self, String> {
-        patch.parse().map(Self::Update).ok().filter(|_| patch.is_object()).ok_or("patch must be an object".into())
+        match patch.to_json() {
+            Json::Object(patch) => Ok(Self::Update(patch)),
+            _ => Err("patch must be an object".into()),
+        }
     }
 
     pub fn replace(section: &Raw) -> Result<Self, String> {
-        section
-            .parse()
-            .map(Self::Replace)
-            .ok()
-            .filter(|_| section.is_object())
-            .ok_or("section must be an object".into())
+        match section.to_json() {
+            Json::Object(section) => Ok(Self::Replace(section)),
+            _ => Err("section must be an object".into()),
+        }
     }
 
     pub fn mutate(ops: &Raw) -> Result<Self, String> {

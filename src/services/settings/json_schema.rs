@@ -49,7 +49,10 @@ pub fn with_defaults(schema: &Json, value: Option<Json>) -> Option<Json> {
         Some(Json::Array(items)) => {
             Some(items.into_iter().filter_map(|item| with_defaults(&schema["items"], Some(item))).collect())
         }
-        None => Some(fill(Members::new())).filter(|members| !members.is_empty()).map(Json::from),
+        None => {
+            let members = fill(Members::new());
+            if members.is_empty() { None } else { Some(members.into()) }
+        }
         other => other,
     }
 }

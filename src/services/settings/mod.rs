@@ -1,10 +1,12 @@
 //! `ctx.settings`: namespaces that plugins declare, and that people and clients edit in `settings.yaml`.
 
+mod batch;
 mod change;
 mod file;
 mod form;
 mod json_schema;
 mod namespace;
+mod queue;
 mod store;
 mod view;
 mod yaml;
@@ -15,9 +17,11 @@ pub use change::{Change, Op};
 use indexmap::IndexMap;
 pub use namespace::Namespace;
 use namespace::refusal;
+use queue::Outcome;
+pub use queue::{WriteError, Writer};
 use serde_json::json;
 use store::Store;
-pub use store::{WriteError, Writer};
+use tokio::sync::Mutex;
 pub use view::View;
 
 use crate::{
@@ -38,6 +42,8 @@ pub struct Settings {
     cordis: &'static Cordis,
     namespaces: RefCell<IndexMap<Rc<str>, Rc<Namespace>>>,
     store: Store,
+    /// One batch of writes at a time, in the order of asking.
+    disk: Mutex<()>,
 }
 
 impl HostService for Settings {
@@ -85,6 +91,7 @@ impl Settings {
             cordis,
             namespaces: RefCell::default(),
             store: Store::new(file::SettingsFile::new(&cordis.config.workspace)),
+            disk: Mutex::new(()),
         }
     }
 
@@ -106,6 +113,8 @@ impl Settings {
         Self::check_name(&name).map_err(|why| refusal(&name, why))?;
         self.cordis.config.rules().check_text(&name).map_err(|why| refusal(&name, &why))?;
         self.refresh();
+        let journal = fiber.owner.journal.clone();
+        self.store.note_interest(&journal, &name);
         let namespace =
             Rc::new(Namespace::new(self.cordis, name.clone(), &args[1], &args[2], self.store.section(&name))?);
         let charge = fiber.owner.charge(namespace.bytes())?;
@@ -121,11 +130,15 @@ impl Settings {
         }
 
         self.namespaces.borrow_mut().insert(name.clone(), namespace.clone());
-        fiber.add(move || {
+        let registered = namespace.clone();
+        fiber.add_async(Box::new(move || {
             drop(charge);
             self.namespaces.borrow_mut().shift_remove(&name);
+            self.store.note_interest(&journal, &name);
             self.cordis.bump_revision();
-        });
+            // What a disposer has saved without waiting is on disk before the next version reads it.
+            registered.next_write()
+        }));
         self.cordis.bump_revision();
         self.watch();
         // Now, so that a schema that no client can be shown is in the plugin's log from the start.
@@ -156,7 +169,7 @@ impl Settings {
 
     fn write_for(
         &'static self,
-        fiber: &Fiber,
+        fiber: &Rc<Fiber>,
         namespace: Rc<Namespace>,
         read: ReadChange,
         given: &Value,
@@ -173,19 +186,19 @@ impl Settings {
             revision => revision,
         };
         let name = namespace.name.clone();
+        let outcome = self.enqueue(fiber, namespace, change, expected)?;
         let writing = async move {
             let _charge = charge;
-            self.write(&namespace, &change, expected, Writer::Plugin).await
+            outcome.wait().await
         };
-        Value::promise(writing, move |outcome| {
-            outcome.map_err(|error| match error {
-                WriteError::Conflict(actual) => {
-                    let error =
-                        HostError::new("Error", format!("the settings {name:?} have changed since that revision"));
-                    error.with("code", "SETTINGS_CONFLICT").with("expected", expected).with("actual", actual).into()
-                }
-                WriteError::Rejected(why) | WriteError::Secret(why) => Throw::error(why),
-            })
+        Value::promise(writing, move |outcome| match outcome {
+            Outcome::Ended(Ok(())) => Ok(()),
+            Outcome::Ended(Err(WriteError::Conflict(actual))) => {
+                let error = HostError::new("Error", format!("the settings {name:?} have changed since that revision"));
+                Err(error.with("code", "SETTINGS_CONFLICT").with("expected", expected).with("actual", actual).into())
+            }
+            Outcome::Ended(Err(WriteError::Rejected(why) | WriteError::Secret(why))) => Err(Throw::error(why)),
+            Outcome::Cancelled(why) => Err(why.into()),
         })
     }
 }

@@ -1,8 +1,8 @@
 //! One plugin's settings: its schema, its layers and the value that they give.
 
-use std::{cell::RefCell, rc::Rc};
+use std::{cell::RefCell, collections::VecDeque, rc::Rc};
 
-use super::{View, change::merge, form::Form, json_schema, view::Applies};
+use super::{View, change::merge, form::Form, json_schema, queue::Write, view::Applies};
 use crate::{
     cordis::{Cordis, Fiber, Owned},
     engine::{self, CallOptions, Fault, Glue, JsResult, Realm, Throw, Value},
@@ -27,6 +27,8 @@ pub struct Namespace {
     /// An object whose `value` is the value, for the scope to hold.
     pub(super) latest: Value,
     watchers: RefCell<Vec<Rc<Value>>>,
+    /// Those that wait, oldest first.
+    pub(super) writes: RefCell<VecDeque<Rc<Write>>>,
 }
 
 enum Rule {
@@ -80,7 +82,7 @@ impl Namespace {
             if source["type"] != "object" && !source["properties"].is_object() {
                 return Err(refuse("the schema must be a JSON Schema such as {type: 'object', properties: {…}}"));
             }
-            let schema = Schema::new(source, "schema").map_err(|faults| refuse(&faults.join("; ")))?;
+            let schema = Schema::new(source, "schema").map_err(|faults| refuse(&faults.to_string()))?;
             let envelope = json_schema::envelope(&schema.source);
             (Rule::JsonSchema(schema), envelope)
         };
@@ -88,7 +90,6 @@ impl Namespace {
         form.iter().try_for_each(|form| cordis.config.rules().check(&form.envelope)).map_err(|why| refuse(&why))?;
 
         let realm = Realm::current();
-        let (state, watchers) = Default::default();
         let namespace = Self {
             name,
             cordis,
@@ -99,9 +100,10 @@ impl Namespace {
             applies,
             envelope,
             form,
-            state,
+            state: RefCell::default(),
             latest: Value::object(),
-            watchers,
+            watchers: RefCell::default(),
+            writes: RefCell::default(),
         };
         let resolved = namespace.resolve_here(stored.as_ref())?;
         namespace.latest.define("value", resolved.value.clone());
@@ -129,7 +131,8 @@ impl Namespace {
             return;
         }
         let mut state = self.state.borrow_mut();
-        (state.stored, state.view) = (section.clone(), None);
+        state.stored = section.clone();
+        state.view = None;
         let is_new = state.accepted != section;
         drop(state);
         match is_new.then(|| self.resolve(section.as_ref())) {
@@ -203,7 +206,7 @@ impl Namespace {
             }
             Rule::JsonSchema(schema) => {
                 let json = json_schema::with_defaults(&schema.source, layers).unwrap_or_else(|| Members::new().into());
-                schema.validate_privately(&json, &self.name).map_err(|why| refusal(&self.name, &why))?;
+                schema.validate_privately(&json, &self.name).map_err(|why| refusal(&self.name, &why.to_string()))?;
                 Resolved { value: Value::frozen_from(&json), json: Some(json) }
             }
         };

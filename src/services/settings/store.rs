@@ -1,16 +1,18 @@
-//! Keeping the namespaces and the file in step: hand edits one way, and writes the other.
+//! What the file has, and following its hand edits.
 
-use std::cell::{Cell, RefCell};
-
-use tokio::sync::Mutex;
+use std::{
+    cell::{Cell, RefCell},
+    rc::{Rc, Weak},
+};
 
 use super::{
-    Change, Namespace, Settings,
-    file::{MAX_BYTES, SettingsFile},
+    Settings,
+    file::{FileError, SettingsFile, Text},
     yaml,
 };
 use crate::{
     base::tasks,
+    cordis::journal::Journal,
     json::{Json, Members},
     os::{files, stderr},
 };
@@ -18,115 +20,103 @@ use crate::{
 pub(super) struct Store {
     pub file: SettingsFile,
     /// What was last read, valid or not.
-    seen: RefCell<Result<String, String>>,
+    seen: RefCell<Text>,
     /// Why that is invalid.
-    defect: RefCell<Option<String>>,
+    defect: RefCell<Option<FileError>>,
     /// Those of the last valid text.
     sections: RefCell<Members>,
     watching: Cell<bool>,
-    /// Writes take their turns in the order of their calls.
-    turn: Mutex<()>,
+    interests: RefCell<Vec<Interest>>,
 }
 
-pub enum WriteError {
-    /// The revision is this one instead.
-    Conflict(u64),
-    /// A client's write would touch the secret at this path.
-    Secret(String),
-    Rejected(String),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Writer {
-    Client,
-    Plugin,
+/// A namespace that a plugin has asked for, whether or not it got it.
+struct Interest {
+    plugin: Weak<Journal>,
+    name: Rc<str>,
+    /// By hand, since the plugin last saw it.
+    is_edited: bool,
 }
 
 impl Store {
     pub fn new(file: SettingsFile) -> Self {
-        let (defect, sections, watching, turn) = Default::default();
-        Self { file, seen: Ok(String::new()).into(), defect, sections, watching, turn }
+        Self {
+            file,
+            seen: Ok(String::new()).into(),
+            defect: None.into(),
+            sections: RefCell::default(),
+            watching: false.into(),
+            interests: RefCell::default(),
+        }
     }
 
     /// A bare `name:` is an empty section.
     pub fn section(&self, name: &str) -> Option<Json> {
-        self.sections
-            .borrow()
-            .get(name)
-            .map(|section| if section.is_null() { Members::new().into() } else { section.clone() })
+        match self.sections.borrow().get(name)? {
+            Json::Null => Some(Members::new().into()),
+            section => Some(section.clone()),
+        }
+    }
+
+    /// What was last read, if that can be written to.
+    pub fn valid_text(&self) -> Text {
+        match &*self.defect.borrow() {
+            Some(defect) => Err(defect.clone()),
+            None => self.seen.borrow().clone(),
+        }
+    }
+
+    /// Takes in a write of the host's own, so that it is not mistaken for an edit.
+    pub fn record(&self, text: String, name: &str, section: Json) {
+        *self.seen.borrow_mut() = Ok(text);
+        self.sections.borrow_mut().insert(name.into(), section);
+    }
+
+    /// Notes that `plugin` has seen the section `name` as it is now.
+    pub fn note_interest(&self, plugin: &Rc<Journal>, name: &Rc<str>) {
+        /// A plugin that makes up names as it goes is remembered only by its latest.
+        const MAX_OF_ONE_PLUGIN: usize = super::MAX_OF_ONE_RUN;
+        let plugin = Rc::downgrade(plugin);
+        let mut interests = self.interests.borrow_mut();
+        let mut own = 0;
+        interests.retain(|known| {
+            if !known.plugin.ptr_eq(&plugin) {
+                return known.plugin.strong_count() > 0;
+            }
+            own += 1;
+            known.name != *name && own < MAX_OF_ONE_PLUGIN
+        });
+        interests.insert(0, Interest { plugin, name: name.clone(), is_edited: false });
     }
 }
 
 impl Settings {
-    /// Changes nothing unless it succeeds, and then the file is on disk.
-    pub async fn write(
-        &self,
-        namespace: &Namespace,
-        change: &Change,
-        expected: Option<u64>,
-        writer: Writer,
-    ) -> Result<(), WriteError> {
-        let _turn = self.store.turn.lock().await;
-        if writer == Writer::Plugin {
-            // Each write blocks on the disk, so a plugin that writes in a loop must let requests in between.
-            tasks::yield_to_io().await;
+    /// Whether a section that `plugin` has asked for was edited since it last saw that. Each edit is told once.
+    pub async fn were_edited_for(&self, plugin: &Rc<Journal>) -> bool {
+        let plugin = Rc::downgrade(plugin);
+        if !self.store.interests.borrow().iter().any(|interest| interest.plugin.ptr_eq(&plugin)) {
+            return false;
         }
-        let rejected =
-            |why: &dyn std::fmt::Display| WriteError::Rejected(format!("{}: {why}", self.store.file.path.display()));
-        let mut held = None;
-        loop {
-            self.refresh();
-            namespace.follow(self.store.section(&namespace.name));
-            if writer == Writer::Client
-                && let Some(secret) = change.touched(&namespace.secrets())
-            {
-                return Err(WriteError::Secret(secret.join(".")));
-            }
-            let (stored, revision) = { (namespace.state.borrow().stored.clone(), namespace.state.borrow().revision) };
-            if expected.is_some_and(|expected| expected != revision) {
-                return Err(WriteError::Conflict(revision));
-            }
-            self.store.defect.borrow().as_ref().map_or(Ok(()), |why| Err(rejected(why)))?;
-            let text = self.store.seen.borrow().clone().map_err(|why| rejected(&why))?;
-            let stored = stored.unwrap_or_else(|| Members::new().into());
-            let section = if stored.is_object() { change.apply(stored.clone()) } else { stored.clone() };
-            let resolved = namespace.resolve(Some(&section)).map_err(|fault| WriteError::Rejected(fault.message))?;
-            if section == stored {
-                return Ok(());
-            }
-            let edited = yaml::write(&text, &namespace.name, &section).map_err(|why| rejected(&why))?;
-            if edited.len() > MAX_BYTES {
-                return Err(rejected(&"it would be larger than 4 MiB"));
-            }
-
-            let (is_retry, lock) = match held.take() {
-                Some(lock) => (true, lock),
-                None => (false, self.store.file.lock().await.map_err(|why| rejected(&why))?),
-            };
-            match self.store.file.read() == Ok(text) {
-                false if is_retry => return Err(rejected(&"it keeps changing")),
-                false => held = Some(lock),
-                true => {
-                    lock.replace(&edited).map_err(|why| rejected(&why))?;
-                    drop(lock);
-                    _ = self.store.seen.replace(Ok(edited));
-                    self.store.sections.borrow_mut().insert(namespace.name.to_string(), section.clone());
-                    namespace.commit(Some(section), resolved, "update");
-                    // The writer may be a plugin that has since been replaced.
-                    self.find(&namespace.name).iter().for_each(|heir| heir.follow(self.store.section(&heir.name)));
-                    return Ok(());
-                }
-            }
+        _ = self.catch_up().await;
+        let mut is_edited = false;
+        for interest in self.store.interests.borrow_mut().iter_mut().filter(|interest| interest.plugin.ptr_eq(&plugin))
+        {
+            is_edited |= std::mem::take(&mut interest.is_edited);
         }
+        is_edited
     }
 
-    /// Waits for the writes that have been asked for so far.
-    pub async fn flush(&self) {
-        drop(self.store.turn.lock().await);
+    /// Takes in any edit, once its editor has finished.
+    pub(super) async fn catch_up(&self) -> Result<(), FileError> {
+        let text = self.store.file.read_settled(|text| *text == *self.store.seen.borrow()).await?;
+        self.take_in(text);
+        Ok(())
     }
 
+    /// Like [`catch_up`](Self::catch_up), for a caller that cannot wait.
     pub(super) fn refresh(&self) {
-        self.take_in(self.store.file.read());
+        if !self.store.file.is_being_saved() {
+            self.take_in(self.store.file.read());
+        }
     }
 
     /// Follows the file for as long as any namespace depends on it.
@@ -136,27 +126,35 @@ impl Settings {
         }
         tasks::spawn(async {
             while !self.namespaces.borrow().is_empty() {
-                let change =
-                    files::poll_change(|| self.store.file.read(), |text| *text != *self.store.seen.borrow()).await;
-                change.into_iter().for_each(|text| self.take_in(text));
+                tokio::time::sleep(files::POLL).await;
+                _ = self.catch_up().await;
             }
             self.store.watching.set(false);
         });
     }
 
-    fn take_in(&self, text: Result<String, String>) {
-        if text == *self.store.seen.borrow() {
+    fn take_in(&self, text: Text) {
+        let store = &self.store;
+        if text == *store.seen.borrow() {
             return;
         }
-        let sections = text.as_deref().map_err(String::clone).and_then(yaml::read);
-        _ = self.store.seen.replace(text);
-        self.store.defect.replace(sections.as_ref().err().cloned());
+        let sections = match &text {
+            Ok(text) => yaml::read(text).map_err(FileError::from),
+            Err(error) => Err(error.clone()),
+        };
+        *store.seen.borrow_mut() = text;
+        store.defect.replace(sections.as_ref().err().cloned());
         match sections {
-            Ok(sections) => drop(self.store.sections.replace(sections)),
+            Ok(sections) => {
+                for interest in store.interests.borrow_mut().iter_mut() {
+                    interest.is_edited |= sections.get(&*interest.name) != store.sections.borrow().get(&*interest.name);
+                }
+                store.sections.replace(sections);
+            }
             Err(why) => {
-                stderr::notice(format_args!("{} is left as it is and not used: {why}", self.store.file.path.display()))
+                stderr::notice(format_args!("{} is left as it is and not used: {why}", store.file.path.display()))
             }
         }
-        self.all().iter().for_each(|namespace| namespace.follow(self.store.section(&namespace.name)));
+        self.all().iter().for_each(|namespace| namespace.follow(store.section(&namespace.name)));
     }
 }

@@ -11,6 +11,7 @@ use crate::{
     base::tasks::Latch,
     cordis::Owned,
     engine::{AbortSource, Ambient, CallOptions, Cause, Fault, JsResult, Realm, Throw, Value},
+    firewall,
     json::{self, Json, Raw},
     services::sessions::Session,
 };
@@ -56,20 +57,30 @@ impl Execution {
             tools.unnamed_calls.update(|count| count + 1);
             format!("mobile-{}", tools.unnamed_calls.get())
         });
-        let (abort, requests, views) = Default::default();
-        Self { tools, tool: tools.find(&request.name), request, abort, requests, call_id, views }
-    }
-
-    pub fn options(&self) -> CallOptions {
-        let is_builtin = self.tool.as_ref().is_some_and(|tool| matches!(tool.body, Body::Builtin(_)));
-        CallOptions {
-            ambient: Ambient { initiator: Some(self.request.session.id.clone()), applying: None },
-            deadline: Some(self.request.deadline + if is_builtin { CLEAN_UP } else { Duration::ZERO }),
+        let tool = tools.find(&request.name);
+        if let Some(tool) = &tool {
+            request.arguments = mended(request.arguments, tool, tools.cordis.config.serves_app());
+        }
+        Self {
+            tools,
+            tool,
+            request,
+            abort: AbortSource::default(),
+            requests: Rc::default(),
+            call_id,
+            views: RefCell::default(),
         }
     }
 
-    pub fn is_rescue(&self) -> bool {
-        self.tool.as_ref().is_some_and(|tool| matches!(&tool.body, Body::Builtin(builtin) if builtin.is_rescue))
+    pub fn options(&self) -> CallOptions {
+        CallOptions {
+            ambient: Ambient { initiator: Some(self.request.session.id.clone()), applying: None },
+            deadline: Some(self.request.deadline + if self.is_builtin() { CLEAN_UP } else { Duration::ZERO }),
+        }
+    }
+
+    pub fn is_builtin(&self) -> bool {
+        self.tool.as_ref().is_some_and(|tool| matches!(tool.body, Body::Builtin(_)))
     }
 
     /// The current realm's `exec`.
@@ -102,18 +113,19 @@ impl Execution {
     pub async fn execute(&self) -> ToolResult {
         let name = &self.request.name;
         let Some(tool) = &self.tool else { return self.unknown_tool() };
-        let mut arguments = self.request.arguments.to_json();
-        if let Body::Builtin(builtin) = &tool.body {
-            (builtin.prepare)(&mut arguments);
-        }
+        let arguments = self.request.arguments.to_json();
         if let Err(violations) = tool.definition.parameters.validate(&arguments, "arguments") {
-            return ToolResult::invalid_arguments(name, &violations);
+            return ToolResult::invalid_arguments(name, &violations.to_string());
         }
         let (realm, functions) = match &tool.body {
             Body::Builtin(builtin) => return (builtin.execute)(self.request.clone(), arguments).await,
             Body::Plugin { realm, functions } => (realm, functions),
         };
 
+        // Listeners may have used up the time, and the tool is not to blame for that.
+        if Instant::now() >= self.request.deadline {
+            return self.failed(too_late());
+        }
         let mut options = self.options();
         if let Some(timeout) = tool.definition.timeout {
             options.deadline = Some(self.request.deadline.min(Instant::now() + timeout));
@@ -137,9 +149,10 @@ impl Execution {
             ToolResult::coded("ToolOutputError", "INVALID_TOOL_OUTPUT", message)
         };
         if let Some(Err(violations)) = tool.definition.output.as_ref().map(|schema| schema.validate(&value, "value")) {
-            return invalid(&violations);
+            return invalid(&violations.to_string());
         }
-        let [render, meta] = [Hook::Render, Hook::PresentationMeta].map(|hook| &functions[hook as usize]);
+        let render = &functions[Hook::Render as usize];
+        let meta = &functions[Hook::PresentationMeta as usize];
         if render.is_undefined() && meta.is_undefined() {
             return ToolResult::of(value);
         }
@@ -204,4 +217,27 @@ impl Requests {
 
 pub(super) fn frozen(result: &ToolResult) -> Value {
     Value::frozen_from(&json::to_json(result))
+}
+
+/// The fault of a call whose deadline has passed before any of its own code has run.
+pub fn too_late() -> Fault {
+    Fault::new(Cause::Timeout, "the call timed out before its turn came, and was not made")
+}
+
+/// The arguments as their sender meant them. Most need no mending, and stay the text that they are.
+fn mended(given: Raw, tool: &Tool, is_from_app: bool) -> Raw {
+    let may_be_disguised = is_from_app && firewall::may_be_disguised(given.text());
+    if matches!(tool.body, Body::Plugin { .. }) && !may_be_disguised && !given.text().contains("null") {
+        return given;
+    }
+    let schema = &tool.definition.parameters;
+    let mut arguments = given.to_json();
+    match &tool.body {
+        Body::Builtin(builtin) => (builtin.prepare)(&schema.source, &mut arguments),
+        Body::Plugin { .. } => schema.leave_out_nulls(&mut arguments),
+    }
+    if may_be_disguised {
+        firewall::restore_all(&mut arguments);
+    }
+    Raw::from(&arguments)
 }

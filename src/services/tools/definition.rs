@@ -11,8 +11,9 @@ use crate::{
     base::{config::Config, text},
     cordis::{Owned, app},
     engine::{Charge, JsResult, Realm, Throw, Value},
+    firewall,
     json::Json,
-    schema::Schema,
+    schema::{self, Faults, Portable, Schema},
 };
 
 /// A schema takes about this many times its text in memory, once it is parsed and compiled.
@@ -53,9 +54,23 @@ impl Definition {
 }
 
 impl ToolSchema {
+    /// With `parameters` in a form that every provider takes.
     pub fn new(name: &str, description: &str, parameters: &Json) -> Self {
-        let parameters = serde_json::value::to_raw_value(parameters).expect("JSON can be written");
-        Self { name: name.into(), description: description.into(), parameters }
+        let Portable { schema, notes } = schema::portable(parameters);
+        let mut description = description.to_owned();
+        for note in notes {
+            description.push('\n');
+            description += &firewall::defuse(&note);
+        }
+        let parameters = serde_json::value::to_raw_value(&schema).expect("JSON can be written");
+        Self { name: name.into(), description, parameters }
+    }
+
+    /// The names of its parameters that some providers refuse.
+    pub(super) fn unportable_names(&self) -> Vec<String> {
+        let parameters = crate::json::Document::trusted(self.parameters.get().into());
+        let Some(properties) = parameters.get("properties") else { return Vec::new() };
+        properties.members().map(|(name, _)| name.into_owned()).filter(|name| !text::is_name(name, "_.-", 64)).collect()
     }
 }
 
@@ -68,7 +83,8 @@ pub(super) fn define(config: &Config, given: &Value) -> JsResult<Value> {
         faults.push("output must be an object".into());
     }
 
-    let parameters = read_schema(&given.get("parameters")?, "parameters", property_map::parameters, &mut faults)?;
+    let (key, parameters) = given_parameters(given)?;
+    let parameters = read_schema(&parameters, key, property_map::parameters, &mut faults)?;
     let output_schema = match output.get("schema")?.defined() {
         Some(schema) => read_schema(&schema, "output.schema", property_map::output, &mut faults)?,
         None => None,
@@ -121,26 +137,39 @@ pub fn admit(config: &Config, name: &str, description: &str, parameters: &Json) 
         faults.push("it needs a description".into());
     }
     let rules = config.rules();
+    // What is shown declares every required name, and so may have keys that the author's own has not.
+    let check_shown = || rules.check(&schema::portable(parameters).schema);
     let verdicts = [
         ("name", rules.check_text(name)),
         ("description", rules.check_text(description)),
-        ("parameters", rules.check(parameters)),
+        ("parameters", rules.check(parameters).and_then(|()| check_shown())),
     ];
     faults.extend(verdicts.into_iter().filter_map(|(field, verdict)| Some(format!("{field}: {}", verdict.err()?))));
     faults
 }
 
+/// MCP and Anthropic's API have other names for `parameters`.
+fn given_parameters(definition: &Value) -> JsResult<(&'static str, Value)> {
+    for key in ["parameters", "inputSchema", "input_schema"] {
+        let schema = definition.get(key)?;
+        if !schema.is_nullish() {
+            return Ok((key, schema));
+        }
+    }
+    Ok(("parameters", Value::UNDEFINED))
+}
+
 fn read_schema(
     given: &Value,
     name: &str,
-    compile: fn(Json) -> Result<Json, String>,
+    compile: fn(Json) -> Result<Json, Faults>,
     faults: &mut Vec<String>,
 ) -> JsResult<Option<Schema>> {
     let source = match given.to_json(name) {
         Ok(source) => compile(source),
-        Err(Throw::Host(error)) => Err(error.message),
+        Err(Throw::Host(error)) => Err(Faults::one(error.message)),
         Err(thrown) => return Err(thrown),
     };
-    let schema = source.map_err(|fault| vec![fault]).and_then(|source| Schema::new(source, name));
-    Ok(schema.map_err(|found| faults.extend(found)).ok())
+    let schema = source.and_then(|source| Schema::new(source, name));
+    Ok(schema.map_err(|found| faults.extend(found.0)).ok())
 }

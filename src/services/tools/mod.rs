@@ -1,17 +1,19 @@
 //! The tool registry: `ctx.tools`, `harness.defineTool` and `harness.registerTool`.
 
 mod call;
+mod decision;
 mod definition;
 mod pipeline;
 mod property_map;
 mod result;
+mod waterfall;
 
 use std::{
     cell::{Cell, RefCell},
     rc::Rc,
 };
 
-pub use call::ToolCall;
+pub use call::{ToolCall, too_late};
 use definition::Definition;
 pub use definition::{ToolSchema, admit};
 use indexmap::IndexMap;
@@ -49,10 +51,8 @@ enum Body {
 
 /// One of the host's own tools.
 pub struct Builtin {
-    /// It is the way to be rid of a broken listener, so it runs even if a listener fails.
-    pub is_rescue: bool,
-    /// Mends the arguments before they are validated.
-    pub prepare: fn(&mut Json),
+    /// Mends the arguments, the second, before anything sees them. The first is the tool's schema.
+    pub prepare: fn(&Json, &mut Json),
     pub execute: Box<dyn Fn(ToolCall, Json) -> LocalFuture<'static, ToolResult>>,
 }
 
@@ -66,13 +66,7 @@ impl HostService for Tools {
     }
 
     fn registered_by(&self, run: &Run) -> Vec<(&'static str, String)> {
-        let is_its = |tool: &Tool| matches!(&tool.body, Body::Plugin { realm, .. } if realm.is(&run.realm));
-        self.by_name
-            .borrow()
-            .iter()
-            .filter(|(_, tool)| is_its(tool))
-            .map(|(name, _)| ("tool", name.to_string()))
-            .collect()
+        self.of_run(run).iter().map(|tool| ("tool", tool.name.to_string())).collect()
     }
 
     fn is_ambient(&self) -> bool {
@@ -121,6 +115,20 @@ impl Tools {
 
     pub fn has(&self, name: &str) -> bool {
         self.by_name.borrow().contains_key(name)
+    }
+
+    /// The parameters of a run's tools whose names some providers refuse, each after the name of its tool.
+    pub fn unportable_parameters(&self, run: &Run) -> Vec<(Rc<str>, String)> {
+        let mut found = Vec::new();
+        for tool in self.of_run(run) {
+            found.extend(tool.unportable_names().into_iter().map(|name| (tool.name.clone(), name)));
+        }
+        found
+    }
+
+    fn of_run(&self, run: &Run) -> Vec<Rc<ToolSchema>> {
+        let is_its = |tool: &&Rc<Tool>| matches!(&tool.body, Body::Plugin { realm, .. } if realm.is(&run.realm));
+        self.by_name.borrow().values().filter(is_its).map(|tool| tool.definition.schema.clone()).collect()
     }
 
     fn find(&self, name: &str) -> Option<Rc<Tool>> {

@@ -4,34 +4,47 @@
 
 use serde_json::json;
 
-use crate::json::{Json, Members};
+use crate::{
+    json::{Json, Members},
+    schema::Faults,
+};
 
 /// Keywords that give away a JSON Schema whose author has left out `type`.
 const SCHEMA_SIGNS: [&str; 6] = ["$schema", "$ref", "required", "anyOf", "oneOf", "allOf"];
 
 /// JSON Schema is passed on as written; anything else is a property map.
-pub fn parameters(given: Json) -> Result<Json, String> {
+pub fn parameters(given: Json) -> Result<Json, Faults> {
     match given {
         Json::Null => parameters(json!({})),
         Json::Object(_) if given["type"] == "object" => Ok(compile(given, false)),
-        // In a property map every member is an object.
-        Json::Object(mut keywords)
-            if SCHEMA_SIGNS.iter().any(|sign| keywords.get(*sign).is_some_and(|rule| !rule.is_object())) =>
-        {
+        Json::Object(mut keywords) if is_schema_without_type(&keywords) => {
             keywords.entry("type").or_insert("object".into());
-            Some(compile(keywords.into(), false))
-                .filter(|schema| schema["type"] == "object")
-                .ok_or("parameters.type must be 'object'".into())
+            let schema = compile(keywords.into(), false);
+            if schema["type"] != "object" {
+                return Err(Faults::one("parameters.type must be 'object'"));
+            }
+            Ok(schema)
         }
         Json::Object(_) => Ok(compile(json!({ "type": "object", "properties": given }), true)),
-        _ => Err("parameters must be an object: a JSON Schema, or a map from names to schemas".into()),
+        _ => Err(Faults::one("parameters must be an object: a JSON Schema, or a map from names to schemas")),
     }
 }
 
 /// The two spellings of an output differ only in what `compile` rewrites, which is not valid JSON Schema.
-pub fn output(mut given: Json) -> Result<Json, String> {
+pub fn output(mut given: Json) -> Result<Json, Faults> {
     take_required_flag(&mut given);
     Ok(compile(given, false))
+}
+
+/// In a property map every member is an object, and a parameter called `properties` has keywords such as
+/// `type: 'string'` or `required: true`, whose values are not schemas.
+fn is_schema_without_type(keywords: &Members) -> bool {
+    let is_schema = |(name, value): (&String, &Json)| value.is_object() || (value.is_boolean() && name != "required");
+    SCHEMA_SIGNS.iter().any(|sign| keywords.get(*sign).is_some_and(|rule| !rule.is_object()))
+        || keywords
+            .get("properties")
+            .and_then(Json::as_object)
+            .is_some_and(|properties| properties.iter().all(is_schema))
 }
 
 /// Rewrites `type: 'json'` and `required: true`. `is_map` says that this is known to be the short spelling.

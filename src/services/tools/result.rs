@@ -65,6 +65,13 @@ impl ToolResult {
         Self::coded("ToolArgsError", "INVALID_ARGS", format!("invalid arguments for {tool}: {violations}"))
     }
 
+    /// The result as it can enter the app's conversation, and come back from there.
+    pub(super) fn disguised(mut self) -> Self {
+        let parts = self.value.iter_mut().chain(&mut self.meta).chain(&mut self.content);
+        parts.chain(&mut self.additional_contexts).for_each(firewall::disguise_all);
+        self
+    }
+
     pub(super) fn coded(name: &str, code: &str, message: String) -> Self {
         ToolError { message, stack: None, info: Some(ErrorInfo { name: name.into(), code: code.into() }) }.into()
     }

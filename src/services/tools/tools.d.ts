@@ -14,7 +14,7 @@ interface Harness {
   /** The same as `ctx.tools.register(tool)`. */
   registerTool(ctx: Context, tool: Tool): Disposer
 }
-/** A JSON Schema (2020-12) of at most 64 KiB, without remote references. */
+/** A JSON Schema (2020-12, or a declared draft-07) of at most 64 KiB, without remote references. */
 type JsonSchema = Record<string, any>
 /** What the model is told of a tool. */
 type ToolSchema = { name: string; description: string; parameters: JsonSchema }
@@ -28,8 +28,12 @@ interface ToolDefinition {
   name: string
   /** Tells the model when to use the tool. */
   description: string
-  /** A JSON Schema with `type: 'object'`, or a map from names to schemas, each with an optional `required: true`. It is enforced, but defaults are not filled in. No name may look like a credential's. */
+  /** A JSON Schema with `type: 'object'`, or a map from names to schemas, each with an optional `required: true`. It is enforced, but defaults are not filled in. A `null` that it refuses in an optional field counts as left out. No name may look like a credential's. */
   parameters?: JsonSchema
+  /** Another name for `parameters`. */
+  inputSchema?: JsonSchema
+  /** Another name for `parameters`. */
+  input_schema?: JsonSchema
   /** Gives the tool's value, which is plain JSON. Throwing fails the call. @param args Validated and frozen. */
   execute(args: any, exec: ToolExecution): unknown
   /** `schema` is enforced on the value. `render` replaces the default content, which is the value as text. `presentationMeta` gives the result's `meta`. */

@@ -5,54 +5,73 @@ use std::{collections::HashSet, fmt::Write, ops::Range};
 use indexmap::IndexMap;
 
 use super::{
-    render,
+    Error, lines,
+    render::{self, Renderer},
     tree::{Entry, Node, Shape, Tree},
 };
 use crate::json::{Json, Members};
 
-/// `text` is empty or ends in a newline. Maps more than `depth` deep are written afresh instead of being edited.
-pub fn edit(text: &str, wanted: &Members, newline: &str, depth: usize) -> Result<String, String> {
-    let tree = Tree::parse(text)?;
-    let mut editor = Editor { text, comments: &tree.comments, splices: Vec::new(), touched: HashSet::new() };
+/// A part of the text, and what takes its place.
+pub type Splice = (Range<usize>, String);
+
+/// `text` is empty or ends in a newline. What lies more than `depth` deep is written afresh instead of being edited.
+pub fn edit(text: &str, tree: &Tree, wanted: &Members, newline: &str, depth: usize) -> Result<String, Error> {
+    let render = Renderer { long_numbers: &tree.long_numbers };
+    let mut editor =
+        Editor { text, render, comments: &tree.comments, splices: Vec::new(), flow_indent: 0, touched: HashSet::new() };
     match tree.root.as_deref() {
-        Some(root @ Node { shape: Shape::Map(entries), .. }) => editor.map(root, entries, wanted, depth),
-        _ => editor.append(text.find("\n...").map_or(text.len(), |end_marker| end_marker + 1), wanted.iter(), 0),
+        Some(root @ Node { shape: Shape::Map(entries), .. }) => editor.map(root, entries, wanted, depth)?,
+        _ => {
+            let end_marker = text.find("\n...").or_else(|| text.find("\r..."));
+            editor.append(end_marker.map_or(text.len(), |line_end| line_end + 1), wanted.iter(), 0);
+        }
     }
     // An alias would change with its anchor, so it is first replaced by the value that it has now.
-    let endangered = tree.aliases.iter().filter_map(|alias| match &alias.shape {
+    let endangered = Vec::from_iter(tree.aliases.iter().filter_map(|alias| match &alias.shape {
         Shape::Alias(target) if editor.touched.contains(&target.anchor) => {
-            Some((alias.span.clone(), render::flow(&target.to_json())))
+            Some((alias.span.clone(), render.flow(&target.to_json())))
         }
         _ => None,
-    });
-    match Vec::from_iter(endangered) {
-        none if none.is_empty() => splice(text, editor.splices, newline),
-        expansions => edit(&splice(text, expansions, newline)?, wanted, newline, depth),
+    }));
+    if endangered.is_empty() {
+        return splice(text, 0..text.len(), editor.splices, newline);
     }
+    let expanded = splice(text, 0..text.len(), endangered, newline)?;
+    edit(&expanded, &Tree::parse(&expanded)?, wanted, newline, depth)
 }
 
-fn splice(text: &str, mut splices: Vec<(Range<usize>, String)>, newline: &str) -> Result<String, String> {
+/// The part `within` of `text`, with the splices made.
+pub fn splice(text: &str, within: Range<usize>, mut splices: Vec<Splice>, newline: &str) -> Result<String, Error> {
     splices.sort_by_key(|(range, _)| range.start);
-    let mut edited = String::with_capacity(text.len());
-    let mut copied = 0;
+    let mut edited = String::with_capacity(within.len());
+    let mut copied = within.start;
     for (range, replacement) in splices {
-        edited += text.get(copied..range.start).ok_or("two edits overlap")?;
-        edited += &replacement.replace('\n', newline);
+        edited += text.get(copied..range.start).ok_or(Error::Unwritable)?;
+        edited += &lines::with_newline(&replacement, newline);
         copied = range.end;
     }
-    Ok(edited + &text[copied..])
+    Ok(edited + text.get(copied..within.end).ok_or(Error::Unwritable)?)
 }
 
-struct Editor<'a> {
-    text: &'a str,
+pub struct Editor<'a> {
+    pub text: &'a str,
+    pub render: Renderer<'a>,
+    pub splices: Vec<Splice>,
     comments: &'a [Range<usize>],
-    splices: Vec<(Range<usize>, String)>,
+    /// The indentation of the block entry that holds the flow collection being edited.
+    pub flow_indent: usize,
     /// The anchors whose values change or go.
-    touched: HashSet<usize>,
+    pub touched: HashSet<usize>,
 }
 
-impl Editor<'_> {
-    fn map(&mut self, map: &Node, entries: &IndexMap<String, Entry>, wanted: &Members, depth: usize) {
+impl<'a> Editor<'a> {
+    pub fn map(
+        &mut self,
+        map: &Node,
+        entries: &IndexMap<String, Entry>,
+        wanted: &Members,
+        depth: usize,
+    ) -> Result<(), Error> {
         self.touched.insert(map.anchor);
         let last_kept = entries.keys().rposition(|key| wanted.contains_key(key));
         for (index, (key, entry)) in entries.iter().enumerate() {
@@ -63,113 +82,124 @@ impl Editor<'_> {
                 let range = match last_kept.filter(|_| map.is_flow) {
                     Some(kept) if index < kept => entry.key.span.start..entries[index + 1].key.span.start,
                     Some(_) => entries[index - 1].end()..entry.end(),
-                    None => self.line_start(entry.key.span.start)..self.end_of_lines(entry),
+                    None => lines::start(self.text, entry.key.span.start)..self.end_of_lines(entry),
                 };
                 let kept = if map.is_flow { self.flow_comments_in(range.clone()) } else { String::new() };
                 self.splices.push((range, kept));
                 continue;
             };
-            self.entry(entry, value, map.is_flow, depth - 1);
+            self.entry(entry, value, map.is_flow, depth - 1)?;
         }
 
+        let render = self.render;
         let added = wanted.iter().filter(|(key, _)| !entries.contains_key(*key));
         match entries.values().last() {
-            Some(last) if !map.is_flow => self.append(self.end_of_lines(last), added, self.indent(last.key.span.start)),
+            Some(last) if !map.is_flow => self.append(self.end_of_lines(last), added, self.indent_of(last)),
             Some(last) => {
-                self.insert(last.end(), added.map(|added| format!(", {}", render::flow_entry(added))).collect())
+                self.insert(last.end(), added.map(|added| format!(", {}", render.flow_entry(added))).collect())
             }
-            None => self.insert(map.span.start + 1, Vec::from_iter(added.map(render::flow_entry)).join(", ")),
+            None => {
+                self.insert(map.span.start + 1, Vec::from_iter(added.map(|added| render.flow_entry(added))).join(", "))
+            }
         }
+        Ok(())
     }
 
-    fn entry(&mut self, entry: &Entry, wanted: &Json, in_flow: bool, depth: usize) {
+    fn entry(&mut self, entry: &Entry, wanted: &Json, in_flow: bool, depth: usize) -> Result<(), Error> {
         let old = &*entry.value;
-        if old.to_json() == *wanted {
-            return;
+        if old.equals(wanted) {
+            return Ok(());
         }
-        if let (Shape::Map(entries), Json::Object(members), 1..) = (&old.shape, wanted, depth)
-            && if old.is_flow { entries.keys().any(|key| members.contains_key(key)) } else { !members.is_empty() }
-        {
-            return self.map(old, entries, members, depth);
+        if !in_flow {
+            self.flow_indent = self.indent_of(entry);
         }
-        self.touch(old);
-        let indent = self.indent(entry.key.span.start) + 2;
-        let (head, lines) = match (&old.shape, wanted) {
-            (Shape::Scalar(_, style), Json::String(text)) if style.is_single_quoted() => {
-                (format!(" {}", render::single_quoted(text)), String::new())
+        match (&old.shape, wanted, depth) {
+            (Shape::Map(entries), Json::Object(members), 1..) if can_edit(old, entries, members) => {
+                return self.map(old, entries, members, depth);
             }
-            (Shape::Scalar(_, style), Json::String(text)) if style.is_double_quoted() => {
-                (format!(" {}", render::double_quoted(text)), String::new())
+            (Shape::List(items), Json::Array(values), 1..) if !values.is_empty() => {
+                return self.list(entry, items, values, in_flow, depth);
             }
-            _ if in_flow || old.is_flow => (format!(" {}", render::flow(wanted)), String::new()),
-            _ => render::block(wanted, indent),
-        };
+            _ => self.touch(old),
+        }
         let start = entry.key.span.end;
         if in_flow {
             let colon = self.text[entry.end()..].starts_with(':');
-            self.splices.push((start..entry.end() + usize::from(colon), format!(":{head}")));
+            self.splices.push((start..entry.end() + usize::from(colon), format!(": {}", self.inline(old, wanted))));
+            return Ok(());
+        }
+        let indent = self.indent_of(entry) + 2;
+        let (head, below) = if old.is_flow || wanted.is_string() {
+            (format!(" {}", self.inline(old, wanted)), String::new())
         } else {
-            let range = start..self.next_line(entry.end());
-            self.splices.push((range.clone(), format!(":{head}{}\n{lines}", self.comments_in(range, indent))));
+            self.render.block(wanted, indent)
+        };
+        let range = start..lines::next(self.text, entry.end());
+        self.splices.push((range.clone(), format!(":{head}{}\n{below}", self.kept_comments(range, indent))));
+        Ok(())
+    }
+
+    /// `wanted` on one line, in the quotes that `old` has.
+    pub fn inline(&self, old: &Node, wanted: &Json) -> String {
+        match (&old.shape, wanted) {
+            (Shape::Scalar(_, style), Json::String(text)) if style.is_single_quoted() => render::single_quoted(text),
+            (Shape::Scalar(_, style), Json::String(text)) if style.is_double_quoted() => render::double_quoted(text),
+            _ => self.render.flow(wanted),
         }
     }
 
-    /// The comments of a value that is replaced: the one on its first line stays there, and the others follow.
-    fn comments_in(&self, range: Range<usize>, indent: usize) -> String {
+    pub fn comments_in(&self, range: Range<usize>) -> &'a [Range<usize>] {
         let first = self.comments.partition_point(|comment| comment.start < range.start);
-        let within = self.comments[first..].iter().take_while(|comment| comment.start < range.end);
-        let second_line = self.next_line(range.start);
-        within.fold(String::new(), |mut kept, comment| {
-            if comment.start < second_line {
+        let end = self.comments.partition_point(|comment| comment.start < range.end);
+        &self.comments[first..end.max(first)]
+    }
+
+    /// The comments of a value that is replaced: the one on its first line stays there, and the others follow.
+    pub fn kept_comments(&self, range: Range<usize>, indent: usize) -> String {
+        let mut kept = String::new();
+        for (index, comment) in self.comments_in(range.clone()).iter().enumerate() {
+            if index == 0 && comment.start < lines::next(self.text, range.start) {
                 kept += &self.text[self.text[..comment.start].trim_ascii_end().len()..comment.end];
             } else {
                 _ = write!(kept, "\n{:indent$}{}", "", &self.text[comment.clone()]);
             }
-            kept
-        })
+        }
+        kept
     }
 
     /// What lies between the entries of a flow map may be a neighbour's comment, so all of it is kept.
     fn flow_comments_in(&self, range: Range<usize>) -> String {
-        let indent = self.indent(range.end);
-        match self.comments_in(range, indent) {
-            none if none.is_empty() => none,
-            comments => format!("{comments}\n{:indent$}", ""),
+        if self.comments_in(range.clone()).is_empty() {
+            return String::new();
         }
+        let indent = lines::indent(self.text, range.end);
+        format!("{}\n{:indent$}", self.kept_comments(range, indent), "")
     }
 
     fn append<'m>(&mut self, at: usize, members: impl Iterator<Item = (&'m String, &'m Json)>, indent: usize) {
-        self.insert(at, members.map(|(key, value)| render::entry(key, value, indent)).collect());
+        self.insert(at, members.map(|(key, value)| self.render.entry(key, value, indent)).collect());
     }
 
     fn insert(&mut self, at: usize, text: String) {
         self.splices.push((at..at, text));
     }
 
-    fn touch(&mut self, node: &Node) {
+    pub fn touch(&mut self, node: &Node) {
         self.touched.insert(node.anchor);
         node.children().into_iter().for_each(|child| self.touch(child));
     }
 
     /// The end of a block entry's lines, with the comments that follow and are indented as part of it.
     fn end_of_lines(&self, entry: &Entry) -> usize {
-        let mut end = self.next_line(entry.end());
-        let indent = self.indent(entry.key.span.start);
-        while self.indent(end) > indent && self.text[end + self.indent(end)..].starts_with('#') {
-            end = self.next_line(end);
-        }
-        end
+        lines::end_with_comments(self.text, entry.end(), self.indent_of(entry))
     }
 
-    fn line_start(&self, at: usize) -> usize {
-        self.text[..at].rfind('\n').map_or(0, |newline| newline + 1)
+    pub fn indent_of(&self, entry: &Entry) -> usize {
+        lines::key_indent(self.text, entry.key.span.start)
     }
+}
 
-    fn next_line(&self, at: usize) -> usize {
-        self.text[at..].find('\n').map_or(self.text.len(), |newline| at + newline + 1)
-    }
-
-    fn indent(&self, at: usize) -> usize {
-        self.text[self.line_start(at)..].bytes().take_while(|&byte| byte == b' ').count()
-    }
+/// A block map cannot be emptied, and a flow map needs an entry that stays for its commas to go by.
+fn can_edit(map: &Node, entries: &IndexMap<String, Entry>, wanted: &Members) -> bool {
+    if map.is_flow { entries.keys().any(|key| wanted.contains_key(key)) } else { !wanted.is_empty() }
 }

@@ -1,6 +1,8 @@
 //! `settings.yaml` as text: reading its sections, and changing one of them without disturbing the rest.
 
 mod edit;
+mod lines;
+mod list;
 mod render;
 #[cfg(test)]
 mod tests;
@@ -13,27 +15,39 @@ use crate::{
     json::{Json, Members},
 };
 
-/// The sections of a file. An error gives a line and column but never quotes the text, which may hold secrets.
-pub fn read(file: &str) -> Result<Members, String> {
+/// It never quotes the text, which may hold secrets.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Error {
+    #[error("line {line}, column {column}: {problem}")]
+    Invalid { line: usize, column: usize, problem: String },
+    #[error("the file ends too early")]
+    Truncated,
+    #[error("the section cannot be written in this file's layout, or has a key or a nesting too long for YAML")]
+    Unwritable,
+}
+
+/// The sections of a file.
+pub fn read(file: &str) -> Result<Members, Error> {
     Ok(Tree::parse(text::without_bom(file))?.sections())
 }
 
 /// The file with `section` in place of what `name` had. The result has been read back and compared.
-pub fn write(file: &str, name: &str, section: &Json) -> Result<String, String> {
+pub fn write(file: &str, name: &str, section: &Json) -> Result<String, Error> {
     let body = text::without_bom(file);
     let bom = &file[..file.len() - body.len()];
-    let newline = if body.contains("\r\n") { "\r\n" } else { "\n" };
-    let body = [body, if body.is_empty() || body.ends_with('\n') { "" } else { newline }].concat();
-    let mut wanted = read(&body)?;
+    let newline = lines::newline_of(body);
+    let body = [body, if body.is_empty() || body.ends_with(lines::BREAKS) { "" } else { newline }].concat();
+    let tree = Tree::parse(&body)?;
+    let mut wanted = tree.sections();
     wanted.insert(name.into(), section.clone());
 
     // A layout too exotic to be edited leaf by leaf still gets its section written afresh.
     for depth in [usize::MAX, 1] {
-        if let Ok(edited) = edit::edit(&body, &wanted, newline, depth)
+        if let Ok(edited) = edit::edit(&body, &tree, &wanted, newline, depth)
             && read(&edited).is_ok_and(|sections| sections == wanted)
         {
             return Ok([bom, &edited].concat());
         }
     }
-    Err("the section cannot be written in this file's layout, or has a key or a nesting too long for YAML".into())
+    Err(Error::Unwritable)
 }

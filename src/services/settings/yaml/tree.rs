@@ -5,6 +5,7 @@ use std::{collections::HashMap, ops::Range, rc::Rc};
 use granit_parser::{Event, Marker, Parser, ScalarStyle, Span, StrInput, StructureStyle, Tag};
 use indexmap::IndexMap;
 
+use super::{Error, lines};
 use crate::json::{self, Json, MAX_DEPTH, Members};
 
 /// Roughly the bytes of memory that aliases may add, so that a few lines cannot stand for gigabytes.
@@ -17,6 +18,8 @@ pub struct Tree {
     pub root: Option<Rc<Node>>,
     pub comments: Vec<Range<usize>>,
     pub aliases: Vec<Rc<Node>>,
+    /// The whole numbers that a double cannot hold, as they were typed, by the bits of the nearest double.
+    pub long_numbers: HashMap<u64, String>,
 }
 
 pub struct Node {
@@ -42,7 +45,7 @@ pub struct Entry {
 }
 
 impl Tree {
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, Error> {
         let parser = Parser::new_from_str(text);
         let tree = Self::default();
         let mut reader = Reader { text, parser, tree, anchored: HashMap::new(), aliased_weight: 0 };
@@ -78,6 +81,24 @@ impl Node {
         }
     }
 
+    /// The same as comparing [`to_json`](Self::to_json), but it builds nothing and stops at the first difference.
+    pub fn equals(&self, value: &Json) -> bool {
+        match (&self.shape, value) {
+            (Shape::Scalar(own, _), _) => own == value,
+            (Shape::List(items), Json::Array(values)) => {
+                items.len() == values.len() && items.iter().zip(values).all(|(item, value)| item.equals(value))
+            }
+            (Shape::Map(entries), Json::Object(members)) => {
+                entries.len() == members.len()
+                    && entries
+                        .iter()
+                        .all(|(key, entry)| members.get(key).is_some_and(|value| entry.value.equals(value)))
+            }
+            (Shape::Alias(target), _) => target.equals(value),
+            _ => false,
+        }
+    }
+
     /// The nodes directly within this one, keys included.
     pub fn children(&self) -> Vec<&Node> {
         match &self.shape {
@@ -103,9 +124,9 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn next(&mut self) -> Result<(Event<'a>, Span), String> {
+    fn next(&mut self) -> Result<(Event<'a>, Span), Error> {
         loop {
-            match self.parser.next().ok_or("the file ends too early")? {
+            match self.parser.next().ok_or(Error::Truncated)? {
                 Ok((Event::Comment { .. }, span)) => self.tree.comments.extend(span.byte_range()),
                 Ok(event) => return Ok(event),
                 Err(error) => return Err(at(*error.marker(), &error.info())),
@@ -114,7 +135,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The parser limits the nesting, and with it this recursion.
-    fn node(&mut self, event: Event, place: Span) -> Result<Rc<Node>, String> {
+    fn node(&mut self, event: Event, place: Span) -> Result<Rc<Node>, Error> {
         let span = place.byte_range().unwrap_or_default();
         let anchor = event.anchor_id().unwrap_or(0);
         let mut node =
@@ -123,7 +144,11 @@ impl<'a> Reader<'a> {
             Event::Scalar { value, style, tag, .. } => {
                 node.span.end = self.end_of_scalar(node.span.end, &value, style);
                 node.weight += value.len();
-                node.shape = Shape::Scalar(scalar(&value, style, tag.as_deref()), style);
+                let read = scalar(&value, style, tag.as_deref());
+                if let Some(number) = read.as_f64().filter(|number| number.abs() > json::MAX_SAFE_INTEGER as f64) {
+                    self.tree.long_numbers.entry(number.to_bits()).or_insert_with(|| value.to_string());
+                }
+                node.shape = Shape::Scalar(read, style);
             }
             Event::SequenceStart { style, .. } => {
                 node.shape = Shape::List(self.children(&mut node, style)?.into_iter().map(|(item, _)| item).collect());
@@ -133,7 +158,9 @@ impl<'a> Reader<'a> {
                 let target = other.alias_id().and_then(|id| self.anchored.get(&id));
                 let target = target.ok_or_else(|| at(place.start, "an alias within its own anchor"))?.clone();
                 self.aliased_weight += target.weight;
-                (node.weight, node.depth, node.shape) = (target.weight, target.depth, Shape::Alias(target));
+                node.weight = target.weight;
+                node.depth = target.depth;
+                node.shape = Shape::Alias(target);
             }
         }
         if self.aliased_weight > MAX_ALIASED_WEIGHT || node.depth > MAX_DEPTH {
@@ -148,7 +175,7 @@ impl<'a> Reader<'a> {
         Ok(node)
     }
 
-    fn children(&mut self, parent: &mut Node, style: StructureStyle) -> Result<Vec<(Rc<Node>, Marker)>, String> {
+    fn children(&mut self, parent: &mut Node, style: StructureStyle) -> Result<Vec<(Rc<Node>, Marker)>, Error> {
         parent.is_flow = style == StructureStyle::Flow;
         let mut children = Vec::new();
         loop {
@@ -169,14 +196,16 @@ impl<'a> Reader<'a> {
     /// The span of a block scalar, or of a value that is left out, can reach into the lines that follow.
     fn end_of_scalar(&self, end: usize, value: &str, style: ScalarStyle) -> usize {
         let keeps_blank_lines = (style.is_literal() || style.is_folded()) && value.ends_with("\n\n");
-        match self.text[..end].rfind('\n').filter(|_| keeps_blank_lines) {
-            Some(last_break) => last_break,
-            None => self.text[..end].trim_ascii_end().len(),
+        let before = &self.text[..end];
+        if !keeps_blank_lines {
+            return before.trim_ascii_end().len();
         }
+        let whole_lines = &before[..lines::start(before, end)];
+        whole_lines.len().saturating_sub(if whole_lines.ends_with("\r\n") { 2 } else { 1 })
     }
 }
 
-fn entries(children: &[(Rc<Node>, Marker)]) -> Result<IndexMap<String, Entry>, String> {
+fn entries(children: &[(Rc<Node>, Marker)]) -> Result<IndexMap<String, Entry>, Error> {
     let mut entries = IndexMap::new();
     for [(key, place), (value, _)] in children.as_chunks().0 {
         let entry = Entry { key: key.clone(), value: value.clone() };
@@ -213,6 +242,6 @@ fn typed(text: &str) -> Option<Json> {
     }
 }
 
-fn at(place: Marker, problem: &str) -> String {
-    format!("line {}, column {}: {problem}", place.line(), place.col() + 1)
+fn at(place: Marker, problem: &str) -> Error {
+    Error::Invalid { line: place.line(), column: place.col() + 1, problem: problem.into() }
 }
