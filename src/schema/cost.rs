@@ -13,16 +13,18 @@ const FUEL: usize = 1_000_000;
 const MAX_NESTING: usize = 1000;
 /// Comparing, counting or hashing this many bytes costs about one application.
 const BYTES_PER_APPLICATION: usize = 256;
-/// The library collects every violation before it gives any, and one within an alternative holds a copy of its value.
-const MAX_LISTED_APPLICATIONS: usize = 200_000;
-const MAX_COPIED_BYTES: usize = 16 << 20;
+/// What the library may hold for a value's violations, all of which it collects before it gives any.
+const MAX_VIOLATION_BYTES: usize = 32 << 20;
+/// One of them, without its paths and copies.
+const VIOLATION_BYTES: usize = 500;
 
-#[derive(PartialEq)]
-pub enum Cost {
-    Low,
-    /// The value can be judged, but its violations cannot be listed.
-    High,
-    TooHigh,
+/// How much can be said of a value at a bounded cost.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Affordable {
+    AllViolations,
+    FirstViolation,
+    Verdict,
+    Nothing,
 }
 
 /// The faults that would make a schema unsafe to compile or to apply.
@@ -47,14 +49,16 @@ pub fn check_schema(root: &Json, name: &str) -> Vec<String> {
     faults
 }
 
-pub fn of(schema: &Json, value: &Json) -> Cost {
+pub fn of(schema: &Json, value: &Json) -> Affordable {
     let mut walk = Walk::new(schema, FUEL);
     if !walk.visit(schema, value, 0) {
-        Cost::TooHigh
-    } else if FUEL - walk.fuel > MAX_LISTED_APPLICATIONS || walk.copied > MAX_COPIED_BYTES {
-        Cost::High
+        Affordable::Nothing
+    } else if walk.held_by_alternatives > MAX_VIOLATION_BYTES {
+        Affordable::Verdict
+    } else if walk.held > MAX_VIOLATION_BYTES {
+        Affordable::FirstViolation
     } else {
-        Cost::Low
+        Affordable::AllViolations
     }
 }
 
@@ -63,20 +67,22 @@ struct Walk<'a> {
     fuel: usize,
     /// How many `anyOf` and `oneOf` lie around the present schema.
     alternatives: usize,
-    copied: usize,
+    /// The length of the keys that lead to the present value, and of those that lead to its schema.
+    path_bytes: usize,
+    /// The bytes that violations could take.
+    held: usize,
+    /// The part of those that even a first violation can hold, since an alternative's are kept within it.
+    held_by_alternatives: usize,
 }
 
 impl<'a> Walk<'a> {
     fn new(root: &'a Json, fuel: usize) -> Self {
-        Self { root, fuel, alternatives: 0, copied: 0 }
+        Self { root, fuel, alternatives: 0, path_bytes: 0, held: 0, held_by_alternatives: 0 }
     }
 
     /// Gives `false` when the fuel runs out.
     fn visit(&mut self, schema: &'a Json, value: &Json, depth: usize) -> bool {
-        if (self.alternatives > 0 || schema.get("pattern").is_some()) && self.copied <= MAX_COPIED_BYTES {
-            let violations = 1 + schema["required"].as_array().map_or(0, Vec::len);
-            self.copied += violations * json::encoded_len(value);
-        }
+        self.reckon_violations(schema, value);
         let Some(keywords) = schema.as_object() else { return self.spend(1) };
         // Finding what is "unevaluated" applies the neighbouring keywords again.
         let passes = 1 + keywords.keys().filter(|keyword| keyword.starts_with("unevaluated")).count();
@@ -91,15 +97,15 @@ impl<'a> Walk<'a> {
             ("properties", Json::Object(members)) => {
                 let declared = rule.as_object().into_iter().flatten();
                 self.spend(declared.clone().count() / 8)
-                    && declared
-                        .into_iter()
-                        .all(|(key, schema)| members.get(key).is_none_or(|member| self.visit(schema, member, depth)))
+                    && declared.into_iter().all(|(key, schema)| {
+                        members.get(key).is_none_or(|member| self.visit_under(key, schema, member, depth))
+                    })
             }
             ("prefixItems" | "items", Json::Array(items)) if rule.is_array() => {
                 subschemas(keywords, keyword).zip(items).all(|(schema, item)| self.visit(schema, item, depth))
             }
             ("propertyNames", Json::Object(members)) => {
-                members.keys().all(|key| self.visit(rule, &key.as_str().into(), depth))
+                members.keys().all(|key| self.visit_under(key, rule, &key.as_str().into(), depth))
             }
             ("pattern", Json::String(text)) => self.spend(match_cost(rule.as_str().unwrap_or(""), text)),
             ("required", _) => self.spend(rule.as_array().map_or(0, Vec::len) / 8),
@@ -121,7 +127,7 @@ impl<'a> Walk<'a> {
                 let patterns =
                     rule.as_object().filter(|_| keyword == "patternProperties").into_iter().flat_map(Members::keys);
                 self.spend(patterns.map(|pattern| name_cost(pattern, key)).fold(0, usize::saturating_add))
-                    && subschemas(keywords, keyword).all(|schema| self.visit(schema, member, depth))
+                    && subschemas(keywords, keyword).all(|schema| self.visit_under(key, schema, member, depth))
             }),
             _ if IN_PLACE.contains(&keyword) => {
                 subschemas(keywords, keyword).all(|schema| self.visit(schema, value, depth))
@@ -130,9 +136,38 @@ impl<'a> Walk<'a> {
                 let reference = rule.as_str().unwrap_or("");
                 // Finding an anchor means searching the schema.
                 self.spend(if reference.starts_with("#/") || reference == "#" { 1 } else { 200 })
-                    && resolve(self.root, reference).is_some_and(|schema| self.visit(schema, value, depth))
+                    && resolve(self.root, reference)
+                        .is_some_and(|schema| self.visit_under(reference, schema, value, depth))
             }
             _ => true,
+        }
+    }
+
+    /// Visits what `key` leads to.
+    fn visit_under(&mut self, key: &str, schema: &'a Json, value: &Json, depth: usize) -> bool {
+        self.path_bytes += key.len();
+        let is_affordable = self.spend(key.len() / BYTES_PER_APPLICATION) && self.visit(schema, value, depth);
+        self.path_bytes -= key.len();
+        is_affordable
+    }
+
+    /// A violation holds its paths, a copy of a `not`, and sometimes one of its value.
+    fn reckon_violations(&mut self, schema: &Json, value: &Json) {
+        let is_alternative = self.alternatives > 0;
+        if self.held_by_alternatives > MAX_VIOLATION_BYTES || (self.held > MAX_VIOLATION_BYTES && !is_alternative) {
+            return;
+        }
+        let names = |rule: &Json| rule.as_array().map_or(0, Vec::len);
+        let dependent =
+            ["dependentRequired", "dependencies"].into_iter().filter_map(|keyword| schema[keyword].as_object());
+        let count = 1 + names(&schema["required"]) + dependent.flat_map(Members::values).map(names).sum::<usize>();
+        let is_copied = is_alternative || (value.is_string() && schema.get("pattern").is_some());
+        let copy = if is_copied { json::encoded_len(value) } else { 0 };
+        let negated = schema.get("not").map_or(0, json::encoded_len);
+        let bytes = count * (VIOLATION_BYTES + self.path_bytes + copy) + negated;
+        self.held += bytes;
+        if is_alternative {
+            self.held_by_alternatives += bytes;
         }
     }
 

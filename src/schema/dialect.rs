@@ -1,9 +1,16 @@
 //! An ECMAScript pattern in the spelling of Rust's engines, whose classes are Unicode's and whose escapes are stricter.
 
-const SPACES: &str = r"\t-\r \x{a0}\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}\x{feff}";
-const ANYTHING: &str = r"[\x{0}-\x{10ffff}]";
-const NOTHING: &str = r"[^\x{0}-\x{10ffff}]";
-const NOT_A_LINE_END: &str = r"[^\n\r\x{2028}\x{2029}]";
+const SPACES: &str = r"\t-\r \u{a0}\u{1680}\u{2000}-\u{200a}\u{2028}\u{2029}\u{202f}\u{205f}\u{3000}\u{feff}";
+/// Spelt out, because the validator library takes no class within a class.
+const NOT_DIGITS: &str = r"\u{0}-/:-\u{10ffff}";
+const NOT_WORD: &str = r"\u{0}-/:-@\u{5b}-\u{5e}`\u{7b}-\u{10ffff}";
+const NOT_SPACES: &str = concat!(
+    r"\u{0}-\u{8}\u{e}-\u{1f}!-\u{9f}\u{a1}-\u{167f}\u{1681}-\u{1fff}\u{200b}-\u{2027}\u{202a}-\u{202e}",
+    r"\u{2030}-\u{205e}\u{2060}-\u{2fff}\u{3001}-\u{fefe}\u{ff00}-\u{10ffff}",
+);
+const ANYTHING: &str = r"[\u{0}-\u{10ffff}]";
+const NOTHING: &str = r"[^\u{0}-\u{10ffff}]";
+const NOT_A_LINE_END: &str = r"[^\n\r\u{2028}\u{2029}]";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Engine {
@@ -35,7 +42,8 @@ pub fn translate(pattern: &str, engine: Engine) -> String {
             _ => (first.len_utf8(), first.into()),
         };
         translated += &replacement;
-        (previous, rest) = rest.split_at(taken);
+        previous = &rest[..taken];
+        rest = &rest[taken..];
     }
     translated
 }
@@ -44,12 +52,15 @@ pub fn translate(pattern: &str, engine: Engine) -> String {
 fn escape(text: &str, in_class: bool, engine: Engine) -> (usize, String) {
     let Some(letter) = text[1..].chars().next() else { return (1, text.into()) };
     let after = &text[1 + letter.len_utf8()..];
-    let negation = if letter.is_ascii_uppercase() { "^" } else { "" };
-    let code = |code: u32| format!(r"\x{{{code:x}}}");
+    let class = |ranges: &str| (2, if in_class { ranges.into() } else { format!("[{ranges}]") });
+    let code = |code: u32| format!(r"\u{{{code:x}}}");
     match letter {
-        'd' | 'D' => (2, format!("[{negation}0-9]")),
-        'w' | 'W' => (2, format!("[{negation}0-9A-Z_a-z]")),
-        's' | 'S' => (2, format!("[{negation}{SPACES}]")),
+        'd' => class("0-9"),
+        'D' => class(NOT_DIGITS),
+        'w' => class("0-9A-Z_a-z"),
+        'W' => class(NOT_WORD),
+        's' => class(SPACES),
+        'S' => class(NOT_SPACES),
         'b' if in_class => (2, code(8)),
         'b' | 'B' if engine == Engine::Linear => (2, format!(r"(?-u:\{letter})")),
         '0' => (2, code(0)),

@@ -8,10 +8,18 @@ use jsonschema::{
 
 use super::{
     Faults, TYPES,
+    dialect::{Engine, translate},
     patterns::{MAX_BACKTRACKS, Pattern},
+    walk,
 };
-use crate::{base::text, firewall, json::Json};
+use crate::{
+    base::text,
+    firewall,
+    json::{Json, Members},
+};
 
+/// `pattern` under a name that the meta-schema does not know.
+const RESPELT: &str = "ecmascript-pattern";
 const MAX_REPORTED: usize = 20;
 /// What the patterns that backtrack may take in one pass over a value.
 const MAX_STEPS: usize = 10_000_000;
@@ -55,7 +63,12 @@ impl Validator {
             .without_content_encoding_support("base64")
             .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(MAX_BACKTRACKS))
             .with_keyword("pattern", |_, rule, _| PatternKeyword::read(rule));
-        options.build(&source).map(Self).map_err(|first| {
+        let mut built = options.build(&source);
+        if built.is_err() {
+            walk::change_all(&mut source, &mut respell_patterns);
+            built = options.with_keyword(RESPELT, |_, rule, _| PatternKeyword::read(rule)).build(&source);
+        }
+        built.map(Self).map_err(|first| {
             // The library stops at a schema's first fault, and its meta-schema lists them all.
             let meta = if draft == Draft::Draft7 {
                 jsonschema::draft7::meta::validator()
@@ -82,6 +95,11 @@ impl Validator {
         STEPS.set(Some(MAX_STEPS));
         describe(&Vec::from_iter(self.0.iter_errors(value).take(4 * MAX_REPORTED)), name, subject)
     }
+
+    pub fn first_violation(&self, value: &Json, name: &str, subject: Subject) -> Faults {
+        STEPS.set(Some(MAX_STEPS));
+        describe(self.0.validate(value).err().as_slice(), name, subject)
+    }
 }
 
 impl PatternKeyword {
@@ -107,6 +125,18 @@ impl<'i> Keyword<'i> for PatternKeyword {
         let Ok(is_match) = self.pattern.is_match(text, &mut steps) else { return false };
         STEPS.set(Some(steps));
         is_match
+    }
+}
+
+/// The library's own check of a schema takes only patterns that are valid with the flag `u`, and `[\w-.]` is not.
+fn respell_patterns(keywords: &mut Members) {
+    if keywords.get("pattern").is_some_and(Json::is_string) {
+        let pattern = keywords.shift_remove("pattern");
+        keywords.insert(RESPELT.into(), pattern.unwrap_or_default());
+    }
+    if let Some(Json::Object(patterns)) = keywords.get_mut("patternProperties") {
+        let respell = |(pattern, schema): (String, Json)| (translate(&pattern, Engine::Backtracking), schema);
+        *patterns = std::mem::take(patterns).into_iter().map(respell).collect();
     }
 }
 
@@ -152,6 +182,7 @@ fn is_brief(value: &Json) -> bool {
 /// Within a value a path starts at its members, as in `table.seats[1]`, and `name` is only for the whole.
 fn path_of(error: &ValidationError, name: &str, subject: Subject) -> String {
     let path = String::from_iter(error.instance_path().segments().map(|step| match step {
+        LocationSegment::Property(key) if subject == Subject::Schema && key == RESPELT => ".pattern".into(),
         LocationSegment::Property(key) => format!(".{key}"),
         LocationSegment::Index(index) => format!("[{index}]"),
     }));

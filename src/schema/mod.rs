@@ -12,7 +12,7 @@ mod walk;
 
 use std::cell::OnceCell;
 
-use cost::Cost;
+use cost::Affordable;
 use library::{Subject, Validator};
 pub use portable::{Portable, portable};
 
@@ -70,15 +70,15 @@ impl Schema {
 
     /// Removes each member that is `null` where it is optional and its schema refuses `null`.
     pub fn leave_out_nulls(&self, value: &mut Json) {
-        if cost::of(&self.source, value) != Cost::TooHigh {
+        if cost::of(&self.source, value) != Affordable::Nothing {
             nulls::leave_out(&self.source, value);
         }
     }
 
     fn check(&self, value: &Json, name: &str, subject: Subject) -> Result<(), Faults> {
         let refuse = |why: &str| Err(Faults::one(format!("{name}: {why}")));
-        let cost = cost::of(&self.source, value);
-        if cost == Cost::TooHigh {
+        let affordable = cost::of(&self.source, value);
+        if affordable == Affordable::Nothing {
             return refuse("too large or too deeply nested to be checked against this schema");
         }
         if everyday::accepts(&self.source, value) {
@@ -88,8 +88,11 @@ impl Schema {
         let validator = validator.as_ref().map_err(Faults::clone)?;
         match validator.accepts(value) {
             Some(true) => Ok(()),
-            Some(false) if cost == Cost::Low => Err(validator.violations(value, name, subject)),
-            Some(false) => refuse("it does not fit the schema, and is too large for the places to be listed"),
+            Some(false) => match affordable {
+                Affordable::AllViolations => Err(validator.violations(value, name, subject)),
+                Affordable::FirstViolation => Err(validator.first_violation(value, name, subject)),
+                _ => refuse("it does not fit the schema, and is too large for the place to be found"),
+            },
             None => refuse("a pattern of the schema backtracks too much on it"),
         }
     }

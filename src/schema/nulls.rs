@@ -9,6 +9,8 @@ struct Rules<'a> {
     certain: Vec<&'a Members>,
     /// Those that hold only under some alternative or condition.
     possible: Vec<&'a Members>,
+    /// Alternatives that the value's tag rules out. The model is shown their fields too, and may send them as `null`.
+    ruled_out: Vec<&'a Members>,
 }
 
 /// Removes each member that is `null` where it is optional and its schema refuses `null`. The cost of validating
@@ -27,10 +29,13 @@ fn visit<'a>(root: &'a Json, certain: &[&'a Json], possible: &[&'a Json], value:
     match value {
         Json::Object(members) => members.retain(|key, member| {
             let certain = Vec::from_iter(rules.certain.iter().filter_map(|rule| for_member(rule, key)));
-            let possible = Vec::from_iter(rules.possible.iter().filter_map(|rule| for_member(rule, key)));
+            let mut possible = Vec::from_iter(rules.possible.iter().filter_map(|rule| for_member(rule, key)));
             if !member.is_null() {
                 visit(root, &certain, &possible, member);
                 return true;
+            }
+            if certain.is_empty() && possible.is_empty() {
+                possible.extend(rules.ruled_out.iter().filter_map(|rule| for_member(rule, key)));
             }
             let is_required = |rule: &&Members| subschemas(rule, "required").any(|name| name == key);
             let is_refused = certain.iter().any(|schema| !takes_null(root, schema))
@@ -54,7 +59,7 @@ impl<'a> Rules<'a> {
         if is_certain {
             self.certain.push(keywords);
         } else if is_for_another_kind(keywords, value) {
-            return;
+            return self.ruled_out.push(keywords);
         } else {
             self.possible.push(keywords);
         }

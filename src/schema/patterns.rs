@@ -185,6 +185,15 @@ mod tests {
         }
     }
 
+    #[test]
+    fn a_negated_class_is_all_the_rest() {
+        let everything = String::from_iter('\0'..='\u{10100}');
+        for [class, rest] in [[r"\d", r"\D"], [r"\w", r"\W"], [r"\s", r"\S"]] {
+            assert!(is_match(&format!("^[{class}{rest}]*$"), &everything), "{rest}");
+            assert!(!is_match(&format!("(?={class}){rest}"), &everything), "{rest}");
+        }
+    }
+
     proptest! {
         #![proptest_config(crate::json::tests::seeded(1000))]
 

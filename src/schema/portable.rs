@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::json;
 
 use super::walk::{change_all, descendants, resolve, subschemas};
@@ -28,8 +28,8 @@ pub struct Portable {
 #[derive(Default)]
 struct Hoisted<'a> {
     /// Each name with its different schemas.
-    properties: IndexMap<&'a String, Vec<&'a Json>>,
-    required: Vec<&'a Json>,
+    properties: IndexMap<&'a String, IndexSet<&'a Json>>,
+    required: IndexSet<&'a Json>,
     visited: HashSet<*const Members>,
 }
 
@@ -65,11 +65,10 @@ fn flat_root(source: &Json, notes: &mut Vec<String>) -> Members {
     if root.get("type").is_none_or(|kind| kind != "object") {
         root.insert("type".into(), "object".into());
     }
-    let properties =
-        hoisted.properties.into_iter().map(|(name, schemas)| match (source["properties"].get(name), &schemas[..]) {
-            (Some(own), _) | (None, &[own]) => (name, own.clone()),
-            (None, _) => (name, any_of(&schemas)),
-        });
+    let properties = hoisted.properties.into_iter().map(|(name, schemas)| match source["properties"].get(name) {
+        Some(own) => (name, own.clone()),
+        None => (name, any_of(&Vec::from_iter(schemas))),
+    });
     root.insert("properties".into(), properties.collect());
     if !hoisted.required.is_empty() {
         root.insert("required".into(), hoisted.required.into_iter().cloned().collect());
@@ -84,17 +83,12 @@ impl<'a> Hoisted<'a> {
             return;
         }
         for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-            let known = self.properties.entry(name).or_default();
-            if !known.contains(&property) {
-                known.push(property);
-            }
+            self.properties.entry(name).or_default().insert(property);
         }
-        for name in subschemas(keywords, "required").filter(|name| name.is_string() && is_certain) {
-            if !self.required.contains(&name) {
-                self.required.push(name);
-            }
+        if is_certain {
+            self.required.extend(subschemas(keywords, "required").filter(|name| name.is_string()));
         }
-        let referred = schema["$ref"].as_str().and_then(|reference| resolve(root, reference));
+        let referred = pointer(schema).and_then(|reference| resolve(root, reference));
         for part in referred.into_iter().chain(subschemas(keywords, "allOf")) {
             self.add(root, part, is_certain, depth + 1);
         }
@@ -106,6 +100,9 @@ impl<'a> Hoisted<'a> {
 
 /// The tag of a union, a `const` in each alternative, becomes one `enum`.
 fn any_of(schemas: &[&Json]) -> Json {
+    if let [only] = schemas {
+        return (*only).clone();
+    }
     match schemas.iter().map(|schema| schema.get("const")).collect::<Option<Vec<_>>>() {
         Some(tags) => json!({ "enum": tags }),
         None => json!({ "anyOf": schemas }),
@@ -125,7 +122,8 @@ fn respell_tuple(keywords: &mut Members) -> bool {
 
 fn give_enum_a_type(keywords: &mut Members) {
     let Some(Json::Array(values)) = keywords.get("enum") else { return };
-    let tests: [(&str, fn(&Json) -> bool); 7] = [
+    type Test = fn(&Json) -> bool;
+    let tests: [(&str, Test); 7] = [
         ("string", Json::is_string),
         ("integer", Json::is_i64),
         ("number", Json::is_number),
@@ -161,8 +159,7 @@ fn declare_required(keywords: &mut Members) {
 
 /// A reference into a part that has been moved would make the whole schema invalid.
 fn drop_dangling_references(schema: &mut Json) {
-    let references =
-        HashSet::<&str>::from_iter(descendants(schema).into_iter().filter_map(|inner| inner["$ref"].as_str()));
+    let references = HashSet::<&str>::from_iter(descendants(schema).into_iter().filter_map(pointer));
     let dangling = HashSet::<String>::from_iter(
         references.into_iter().filter(|reference| resolve(schema, reference).is_none()).map(String::from),
     );
@@ -171,4 +168,9 @@ fn drop_dangling_references(schema: &mut Json) {
             keywords.shift_remove("$ref");
         }
     });
+}
+
+/// Its `$ref`, if that is a path. Finding an anchor means a search, and a listener's schema may be of any size.
+fn pointer(schema: &Json) -> Option<&str> {
+    schema["$ref"].as_str().filter(|reference| reference.contains("#/"))
 }

@@ -64,7 +64,7 @@ pub fn resolve<'a>(root: &'a Json, reference: &str) -> Option<&'a Json> {
 }
 
 /// Draft-07 spells an anchor as an `$id` that is only a fragment.
-pub fn anchors(schema: &Json) -> impl Iterator<Item = &str> {
+fn anchors(schema: &Json) -> impl Iterator<Item = &str> {
     let as_id = schema["$id"].as_str().and_then(|id| id.strip_prefix('#'));
     [schema["$anchor"].as_str(), schema["$dynamicAnchor"].as_str(), as_id].into_iter().flatten()
 }

@@ -120,7 +120,9 @@ pub async fn define(caller: Caller, arguments: DefineArguments) -> Attempt {
     let mut text = format!("Defined {package_id} of plugin {plugin_id}. Start it with cordis_run.");
     if *run {
         let preface = format!("Defined {package_id} of plugin {plugin_id}, but it did not start: ");
-        (text, value["run"]) = start(&caller, plugin_id, package_id, None, &preface).await?;
+        let (started, outcome) = start(&caller, plugin_id, package_id, None, &preface).await?;
+        text = started;
+        value["run"] = outcome;
     }
     Ok(ToolResult { meta, ..ToolResult::saying(text, value) })
 }

@@ -53,11 +53,12 @@ impl HostService for Shell {
 
     fn object(&'static self, fiber: &Rc<Fiber>) -> JsResult<Value> {
         let executor = Rc::new(Executor { fiber: fiber.clone(), spills: Spills::of(fiber) });
-        let [resolving, running, starting] = [(); 3].map(|()| executor.clone());
+        let resolving = executor.clone();
+        let running = executor.clone();
         Ok(Value::object()
             .method("resolve", move |args| resolving.resolve(&args[0]))
             .async_method("run", move |args| running.run(&args[0]))
-            .method("start", move |args| starting.start(&args[0])))
+            .method("start", move |args| executor.start(&args[0])))
     }
 }
 
@@ -99,7 +100,11 @@ impl Executor {
             tails[1].push(failure.message.as_bytes());
         }
         let process = Rc::new(Background { child, tails, offsets: Default::default(), killed: false.into() });
-        let [status, code, signal, reading, killing] = [(); 5].map(|()| process.clone());
+        let status = process.clone();
+        let code = process.clone();
+        let signal = process.clone();
+        let reading = process.clone();
+        let killing = process.clone();
         Ok(Value::object()
             .getter("status", move || Ok(status.status()))
             .getter("exitCode", move || Ok(Value::from_serde(&code.outcome().exit_code)))

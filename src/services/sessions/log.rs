@@ -70,7 +70,9 @@ impl Log {
                 .then(|| Links { replace, sources, hid: hidden.into(), hidden_by: None }.into())
         });
         let kind = self.kinds.get(kind).cloned().unwrap_or_default();
-        let (page, start, end) = (page as u32, start as u32, (start + data.len()) as u32);
+        let end = (start + data.len()) as u32;
+        let start = start as u32;
+        let page = page as u32;
         self.events.push(Event { kind, time, page, start, end, is_message, links });
     }
 

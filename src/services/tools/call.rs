@@ -234,6 +234,8 @@ fn mended(given: Raw, tool: &Tool, is_from_app: bool) -> Raw {
     let mut arguments = given.to_json();
     match &tool.body {
         Body::Builtin(builtin) => (builtin.prepare)(&schema.source, &mut arguments),
+        // A call without arguments is one that gives none of them.
+        Body::Plugin { .. } if arguments.is_null() => arguments = json::Members::new().into(),
         Body::Plugin { .. } => schema.leave_out_nulls(&mut arguments),
     }
     if may_be_disguised {
