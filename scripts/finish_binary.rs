@@ -2,6 +2,8 @@
 //!
 //! iSH decodes the scalar `fmov Dn, #imm` and `fmov Sn, #imm` wrongly unless the immediate's two low bits are 0.
 //! QuickJS then prints October as January. The vector form loads the same low lane, and is decoded correctly.
+//!
+//! It also gets three instructions wrong that have no such twin. Their sites are reported, for a person to judge.
 
 use std::{
     collections::BTreeMap,
@@ -12,10 +14,25 @@ use std::{
 };
 
 use object::{
-    Architecture, Object, ObjectSection, ObjectSymbol, SectionKind,
+    Architecture, Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind,
     build::elf::Builder,
     read::elf::{ElfFile64, ElfSection64},
 };
+
+/// An instruction that iSH gets wrong for some operands.
+struct Suspect {
+    name: &'static str,
+    /// Each encoding, as a mask and the bits under it.
+    forms: &'static [(u32, u32)],
+    /// How many the release had that was compared in iSH, where none of them had an effect.
+    vetted: usize,
+}
+
+const SUSPECTS: [Suspect; 3] = [
+    Suspect { name: "ldpsw", forms: &[(0xffc0_0000, 0x68c0_0000), (0xff40_0000, 0x6940_0000)], vetted: 3 },
+    Suspect { name: "ushl", forms: &[(0xbf20_fc00, 0x2e20_4400), (0xffe0_fc00, 0x7ee0_4400)], vetted: 14 },
+    Suspect { name: "pmull.8h", forms: &[(0xbfe0_fc00, 0x0e20_e000)], vetted: 24 },
+];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let [_, linked, shipped] =
@@ -23,6 +40,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut image = fs::read(linked)?;
     if object::File::parse(&*image)?.architecture() == Architecture::Aarch64 {
         writeln!(io::stderr(), "rewrote {} fmov instructions", mend(&mut image)?)?;
+        let sites = suspect_sites(&image)?;
+        SUSPECTS.iter().try_for_each(|suspect| write!(io::stderr(), "{}", suspect.report(&sites)))?;
     }
     Ok(fs::write(shipped, strip(&image)?)?)
 }
@@ -40,6 +59,43 @@ fn mend(image: &mut [u8]) -> Result<usize, Box<dyn Error>> {
     }
     patches.iter().for_each(|(at, word)| image[*at..at + 4].copy_from_slice(&word.to_le_bytes()));
     Ok(patches.len())
+}
+
+/// The name of each suspect instruction, with that of the function that holds it.
+fn suspect_sites(image: &[u8]) -> Result<Vec<(&'static str, String)>, Box<dyn Error>> {
+    let file = ElfFile64::parse(image)?;
+    let named = file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text);
+    let functions = BTreeMap::from_iter(named.filter_map(|symbol| Some((symbol.address(), symbol.name().ok()?))));
+    let mut sites = Vec::new();
+    for section in file.sections().filter(|section| section.kind() == SectionKind::Text) {
+        for (offset, word) in instructions(section.data()?, &markers(&file, &section)) {
+            if let Some(suspect) = SUSPECTS.iter().find(|suspect| suspect.is(word)) {
+                let function = functions.range(..=section.address() + offset as u64).next_back();
+                sites.push((suspect.name, function.map_or("(unnamed)", |(_, name)| name).into()));
+            }
+        }
+    }
+    Ok(sites)
+}
+
+impl Suspect {
+    fn is(&self, word: u32) -> bool {
+        self.forms.iter().any(|(mask, bits)| word & mask == *bits)
+    }
+
+    fn report(&self, sites: &[(&str, String)]) -> String {
+        let Self { name, vetted, .. } = self;
+        let mut counts = BTreeMap::<&str, usize>::new();
+        for (_, function) in sites.iter().filter(|(instruction, _)| instruction == name) {
+            *counts.entry(function).or_default() += 1;
+        }
+        let total: usize = counts.values().sum();
+        let headline = match total.saturating_sub(*vetted) {
+            0 => format!("{name}: {total} sites, of {vetted} vetted\n"),
+            new => format!("warning: {name}: {total} sites, {new} more than were vetted; iSH may get them wrong\n"),
+        };
+        counts.iter().fold(headline, |report, (function, count)| report + &format!("{count:>5} {function}\n"))
+    }
 }
 
 /// The offsets at which code (`true`) or data begins. Assemblers mark them with the symbols `$x` and `$d`.
@@ -61,12 +117,13 @@ fn markers(file: &ElfFile64, section: &ElfSection64) -> BTreeMap<usize, bool> {
 }
 
 fn replacements(section: &[u8], markers: &BTreeMap<usize, bool>) -> Vec<(usize, u32)> {
+    instructions(section, markers).filter_map(|(offset, word)| Some((offset, vector_form(word)?))).collect()
+}
+
+/// The words of a section that are code, with their offsets.
+fn instructions(section: &[u8], markers: &BTreeMap<usize, bool>) -> impl Iterator<Item = (usize, u32)> {
     let words = section.as_chunks().0.iter().enumerate().map(|(index, word)| (index * 4, u32::from_le_bytes(*word)));
-    let is_code = |offset| markers.range(..=offset).next_back().is_none_or(|(_, is_code)| *is_code);
-    words
-        .filter_map(|(offset, word)| Some((offset, vector_form(word)?)))
-        .filter(|(offset, _)| is_code(*offset))
-        .collect()
+    words.filter(|(offset, _)| markers.range(..=offset).next_back().is_none_or(|(_, is_code)| *is_code))
 }
 
 /// `None` for an instruction that iSH reads correctly.
@@ -106,6 +163,32 @@ mod tests {
             [FMOV_D0_31, fmov_s3_31, fmov_d0_1, nop].map(vector_form),
             [Some(FMOV_V0_2D_31), Some(fmov_v3_2s_31), None, None]
         );
+    }
+
+    #[test]
+    fn the_suspects_are_told_from_their_neighbours() {
+        let cases = [
+            (0x6940_0440, Some("ldpsw")),    // ldpsw x0, x1, [x2]
+            (0x68c1_0440, Some("ldpsw")),    // ldpsw x0, x1, [x2], #8
+            (0x69c1_0440, Some("ldpsw")),    // ldpsw x0, x1, [x2, #8]!
+            (0x2940_0440, None),             // ldp w0, w1, [x2]
+            (0x6ea2_4420, Some("ushl")),     // ushl v0.4s, v1.4s, v2.4s
+            (0x7ee2_4420, Some("ushl")),     // ushl d0, d1, d2
+            (0x4ea2_4420, None),             // sshl v0.4s, v1.4s, v2.4s
+            (0x0e22_e020, Some("pmull.8h")), // pmull v0.8h, v1.8b, v2.8b
+            (0x4e22_e020, Some("pmull.8h")), // pmull2 v0.8h, v1.16b, v2.16b
+            (0x0ee2_e020, None),             // pmull v0.1q, v1.1d, v2.1d
+        ];
+        for (word, name) in cases {
+            assert_eq!(SUSPECTS.iter().find(|suspect| suspect.is(word)).map(|suspect| suspect.name), name, "{word:x}");
+        }
+    }
+
+    #[test]
+    fn a_site_beyond_the_vetted_ones_is_a_warning() {
+        let sites = vec![("ldpsw", "parse".to_owned()); 4];
+        assert_eq!(SUSPECTS[0].report(&sites[..3]), "ldpsw: 3 sites, of 3 vetted\n    3 parse\n");
+        assert!(SUSPECTS[0].report(&sites).starts_with("warning: ldpsw: 4 sites, 1 more"));
     }
 
     #[test]
