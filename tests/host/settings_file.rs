@@ -1,6 +1,11 @@
 //! `settings.yaml` on disk: whoever wrote it, and whenever the host dies.
 
-use std::fs;
+use std::{
+    fs::{self, File},
+    io::Write,
+    thread,
+    time::{Duration, SystemTime},
+};
 
 use serde_json::{Value, json};
 
@@ -57,9 +62,15 @@ fn a_file_gives_the_same_values_however_it_was_saved() {
     let commented = format!("# mine\n\n---\n{}\n\n", clean.replace("  n: 3", "\n  # why\n  n: 3   # three"));
     let crlf = clean.replace('\n', "\r\n");
     let values = json!({ "città": "Zürich", "名前": "太郎 🙂", "poem": "one\ntwo\n", "n": 3 });
-    for text in
-        [clean.into(), clean.trim_end().into(), format!("\u{feff}{clean}"), format!("\u{feff}{crlf}"), crlf, commented]
-    {
+    for text in [
+        clean.into(),
+        clean.replace('\n', "\r"),
+        clean.trim_end().into(),
+        format!("\u{feff}{clean}"),
+        format!("\u{feff}{crlf}"),
+        crlf,
+        commented,
+    ] {
         let workspace = Workspace::new();
         let (mut host, run) = open(workspace.write(Workspace::SETTINGS, &text));
         assert_eq!(host.handler(&run, "get", Value::Null), values, "{text:?}");
@@ -80,4 +91,95 @@ fn stored_files_open_whole_and_unchanged() {
         host.handler(&run, "update", json!({ "added": true }));
         assert_eq!(workspace.read(Workspace::SETTINGS).unwrap(), text + "  added: true\n");
     }
+}
+
+#[test]
+fn a_write_waits_for_an_editor_that_has_emptied_the_file() {
+    for pause in [30, 1200] {
+        let workspace = Workspace::new();
+        let (mut host, run) = open(workspace.write(Workspace::SETTINGS, "other: old\n"));
+        let mut editor = File::create(workspace.path().join(Workspace::SETTINGS)).unwrap();
+        let write = host.begin_handler(&run, "update", json!({ "a": 1 }));
+        thread::sleep(Duration::from_millis(pause));
+        editor.write_all(b"other: new\n").unwrap();
+        drop(editor);
+        expect(&host.result(&write), json!({ "ok": true }));
+        assert_eq!(workspace.read(Workspace::SETTINGS).unwrap(), "other: new\ndemo:\n  a: 1\n");
+    }
+}
+
+#[test]
+fn saves_by_rename_outlive_a_plugin_that_writes_without_pause() {
+    let workspace = Workspace::new();
+    let (mut host, run) = open(&workspace);
+    host.handler(&run, "churn", Value::Null);
+    for save in 0..20 {
+        let line = format!("other: {save}\n");
+        workspace.write(".harness-mobile/draft", &line);
+        fs::rename(workspace.path().join(".harness-mobile/draft"), workspace.path().join(Workspace::SETTINGS)).unwrap();
+        eventually("the plugin writes on top of the save", || {
+            workspace.read(Workspace::SETTINGS).unwrap().starts_with(&format!("{line}demo:"))
+        });
+    }
+}
+
+#[test]
+fn a_lock_of_a_live_process_holds_for_a_minute() {
+    let workspace = Workspace::new();
+    let lock = format!("{}.lock", Workspace::SETTINGS);
+    let (mut host, run) = open(workspace.write(&lock, format!("{}\n", std::process::id())));
+    let write = host.begin_handler(&run, "update", json!({ "a": 1 }));
+    expect(&host.result(&write), json!({ "ok": false, "message": { "$contains": "lock" } }));
+    let long_ago = SystemTime::now() - Duration::from_secs(61);
+    File::open(workspace.path().join(lock)).unwrap().set_modified(long_ago).unwrap();
+    host.handler(&run, "update", json!({ "a": 2 }));
+    assert_eq!(workspace.read(Workspace::SETTINGS).unwrap(), "demo:\n  a: 2\n");
+}
+
+#[test]
+fn writes_that_wait_together_reach_the_disk_as_one() {
+    let workspace = Workspace::new();
+    let mut host = workspace.host(&[]);
+    let body = "const scope = ctx.settings.register('demo', { type: 'object' })
+        await Promise.all(Array.from({ length: 200 }, (_, row) => scope.update({ row })))";
+    host.evaluate(&["settings"], body);
+    assert_eq!(workspace.read(Workspace::SETTINGS).unwrap(), "demo:\n  row: 199\n");
+    let counts = host.proc_file("io");
+    let calls: u32 = counts.lines().find_map(|line| line.strip_prefix("syscw: ")).unwrap().parse().unwrap();
+    assert!(calls < 100, "{calls} calls of write");
+}
+
+#[test]
+fn what_a_stopped_plugin_has_queued_is_cancelled_and_logged() {
+    let workspace = Workspace::new();
+    let mut host = workspace.host(&[]);
+    host.start(ANY_SETTINGS);
+    // Each write has a megabyte, so few go to disk together and most are still queued at the stop.
+    let flood = host.start(
+        "return { inject: ['settings'], apply(ctx) { harness.handle('flood', () => {
+            ctx.settings.update('demo', { filler: 'x'.repeat(1e6) })
+            for (let row = 0; row < 5000; row++) ctx.settings.update('demo', { row }).catch(() => {})
+        }) } }",
+    );
+    host.handler(&flood, "flood", Value::Null);
+    host.call("stop", json!({ "pluginId": flood["pluginId"] }));
+    let at_stop = workspace.read(Workspace::SETTINGS).unwrap();
+    assert!(at_stop.contains("row: ") && !at_stop.contains("row: 4999"));
+    eventually("it is logged", || host.stderr().contains("settings writes that were still queued"));
+    host.finish();
+    assert!(workspace.read(Workspace::SETTINGS).unwrap() == at_stop, "a write began after the reply");
+}
+
+#[test]
+fn a_standing_file_that_keeps_changing_delays_no_other() {
+    let workspace = Workspace::new();
+    let mut host = workspace.host(&["--plugins", "plugins"]);
+    host.call("inventory", json!({}));
+    workspace.write("plugins/calm.js", "return () => {}");
+    let mut saves = 0;
+    eventually("the calm one runs", || {
+        saves += 1;
+        workspace.write("plugins/busy.js", format!("return () => {{}} // {saves}"));
+        host.call("inventory", json!({})).to_string().contains("file-calm")
+    });
 }

@@ -2,7 +2,9 @@
 
 #![allow(clippy::disallowed_methods, reason = "tests do not run in iSH")]
 
+mod content;
 mod play;
+mod server;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -1,17 +1,31 @@
 //! The steps of `fixtures/README.md`. Every reply is also checked against the protocol's schema.
 
-use std::{collections::HashMap, fs, sync::LazyLock, thread, time::Duration};
+use std::{
+    collections::HashMap,
+    fs,
+    io::{Seek, Write},
+    process::Command,
+    sync::LazyLock,
+    thread,
+    time::Duration,
+};
 
 use boon::{Compiler, SchemaIndex, Schemas};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::support::{self, Host, Matcher, Workspace};
+use crate::{
+    content,
+    server::Server,
+    support::{self, Host, Matcher, Workspace},
+};
 
-const ACTIONS: [&str; 12] =
-    ["call", "start", "handler", "tool", "send", "join", "write", "file", "stderr", "sleep", "restart", "eof"];
-const OPTIONS: [&str; 10] =
-    ["params", "args", "session", "plugin", "result", "error", "reply", "background", "retry", "path"];
+const ACTIONS: [&str; 14] = [
+    "call", "start", "handler", "tool", "send", "join", "write", "file", "serve", "cli", "stderr", "sleep", "restart",
+    "eof",
+];
+const OPTIONS: [&str; 11] =
+    ["params", "args", "session", "plugin", "result", "error", "reply", "background", "retry", "path", "input"];
 
 /// A validator for each of the schema's `$defs`, and `frame` for the whole.
 static VALIDATORS: LazyLock<(Schemas, HashMap<String, SchemaIndex>)> = LazyLock::new(|| {
@@ -30,7 +44,7 @@ static VALIDATORS: LazyLock<(Schemas, HashMap<String, SchemaIndex>)> = LazyLock:
     (schemas, indices)
 });
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Scenario {
     pub name: String,
@@ -38,6 +52,10 @@ pub struct Scenario {
     files: Map<String, Value>,
     #[serde(default)]
     env: Map<String, Value>,
+    #[serde(default)]
+    serve: Map<String, Value>,
+    #[serde(default)]
+    npm: Map<String, Value>,
     steps: Vec<Value>,
 }
 
@@ -45,6 +63,7 @@ struct Play<'a> {
     scenario: &'a Scenario,
     host: Host,
     workspace: Workspace,
+    server: Server,
     matcher: Matcher,
     /// The result of each `start`.
     started: Vec<Value>,
@@ -66,10 +85,26 @@ impl Scenario {
 
     pub fn play(&self) -> Result<(), String> {
         let workspace = Workspace::new();
+        let server = Server::start();
+        let scenario = content::substitute(&json!(self), "$SERVER", &server.url());
+        let scenario = content::substitute(&scenario, "$WORKSPACE", workspace.path().to_str().unwrap());
+        Self::deserialize(scenario).unwrap().play_in(workspace, server)
+    }
+
+    fn play_in(&self, workspace: Workspace, server: Server) -> Result<(), String> {
         fs::create_dir(workspace.path().join(".harness-mobile")).unwrap();
-        self.files.iter().for_each(|(name, text)| _ = workspace.write(name, expanded(text)));
-        let (matcher, started, background) = Default::default();
-        let mut play = Play { scenario: self, host: self.spawn(&workspace), workspace, matcher, started, background };
+        self.files.iter().for_each(|(name, given)| _ = workspace.write(name, content::bytes(given)));
+        self.npm.iter().for_each(|(name, releases)| server.publish(name, releases));
+        server.serve(&self.serve.clone().into());
+        let mut play = Play {
+            scenario: self,
+            host: Host::spawn(&mut self.command(&workspace)),
+            workspace,
+            server,
+            matcher: Matcher::default(),
+            started: Vec::new(),
+            background: HashMap::new(),
+        };
         for (index, step) in self.steps.iter().enumerate() {
             let is_repeated = step["retry"] == true || step.get("stderr").is_some();
             let outcome = if is_repeated { support::retry(|| play.step(step)) } else { play.step(step) };
@@ -78,8 +113,10 @@ impl Scenario {
         play.host.unclaimed.first().map_or(Ok(()), |frame| Err(format!("a reply that no step expects: {frame}")))
     }
 
-    fn spawn(&self, workspace: &Workspace) -> Host {
-        Host::spawn(workspace.command().envs(self.env.iter().map(|(name, value)| (name, expanded(value)))))
+    fn command(&self, workspace: &Workspace) -> Command {
+        let mut command = workspace.command();
+        command.envs(self.env.iter().map(|(name, value)| (name, content::text(value))));
+        command
     }
 }
 
@@ -91,40 +128,47 @@ impl Play<'_> {
             _ => panic!("a malformed step: {step}"),
         };
         let operand = &step[action];
+        let path = step["path"].as_str().unwrap_or(Workspace::SETTINGS);
         match action {
             "send" => {
-                self.host.write(expanded(operand) + "\n");
+                self.host.write(content::text(operand) + "\n");
                 let Some(want) = step.get("reply") else { return Ok(()) };
                 let frame = self.host.other_frame();
                 conforms("frame", &frame)?;
                 return self.matcher.check(want, Some(&frame), "reply");
             }
             "join" => {
-                let sent = self.background.remove(&expanded(operand)).unwrap();
+                let sent = self.background.remove(&content::text(operand)).unwrap();
                 return self.expect(step, sent);
             }
             "file" => {
+                let text =
+                    fs::read(self.workspace.path().join(path)).map(|bytes| json!(String::from_utf8_lossy(&bytes)));
+                return self.matcher.check(operand, text.ok().as_ref(), path);
+            }
+            "cli" => {
+                let outcome = self.run_command(operand, &step.get("input").map(content::bytes).unwrap_or_default());
                 return self.matcher.check(
-                    operand,
-                    self.workspace.read(Workspace::SETTINGS).map(Value::from).as_ref(),
-                    "file",
+                    step.get("result").unwrap_or(&json!({ "status": 0 })),
+                    Some(&outcome),
+                    "cli",
                 );
             }
+            "serve" => self.server.serve(operand),
             "stderr" => return self.matcher.check(operand, Some(&self.host.stderr().into()), "stderr"),
             "eof" => return self.matcher.check(operand, Some(&self.host.finish().code().into()), "exit status"),
-            "write" => match step["path"].as_str().unwrap_or(Workspace::SETTINGS) {
-                path if operand.is_null() => fs::remove_file(self.workspace.path().join(path)).unwrap(),
-                path => _ = self.workspace.write(path, expanded(operand)),
-            },
+            "write" if operand.is_null() => fs::remove_file(self.workspace.path().join(path)).unwrap(),
+            "write" => _ = self.workspace.write(path, content::bytes(operand)),
             "sleep" => thread::sleep(Duration::from_millis(operand.as_u64().unwrap())),
             "restart" => {
                 self.host.finish();
-                (self.host, self.started) = (self.scenario.spawn(&self.workspace), Vec::new());
+                self.host = Host::spawn(&mut self.scenario.command(&self.workspace));
+                self.started.clear();
             }
             _ => {
                 let sent = self.send(action, &Matcher::expand(step));
                 match step.get("background") {
-                    Some(label) => drop(self.background.insert(expanded(label), sent)),
+                    Some(label) => drop(self.background.insert(content::text(label), sent)),
                     None => return self.expect(step, sent),
                 }
             }
@@ -132,11 +176,29 @@ impl Play<'_> {
         Ok(())
     }
 
+    /// Its streams are files, so that none of them can fill up and block it.
+    fn run_command(&self, arguments: &Value, input: &[u8]) -> Value {
+        let mut stdin = tempfile::tempfile().unwrap();
+        stdin.write_all(input).and_then(|()| stdin.rewind()).unwrap();
+        let stdout = tempfile::NamedTempFile::new().unwrap();
+        let stderr = tempfile::NamedTempFile::new().unwrap();
+        let mut command = self.scenario.command(&self.workspace);
+        command.args(arguments.as_array().unwrap().iter().map(content::text));
+        let mut process =
+            command.stdin(stdin).stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap()).spawn().unwrap();
+        if support::retry(|| process.try_wait().unwrap().ok_or(())).is_err() {
+            process.kill().unwrap();
+        }
+        let status = process.wait().unwrap().code();
+        let text = |file| String::from_utf8_lossy(&fs::read(file).unwrap()).into_owned();
+        json!({ "status": status, "stdout": text(stdout), "stderr": text(stderr) })
+    }
+
     fn send(&mut self, action: &str, step: &Value) -> Sent {
         self.host.session = step["session"].as_str().unwrap_or("s1").into();
         let operand = step[action].as_str().unwrap();
         let (method, mut params) = match action {
-            "call" => (operand, step.get("params").cloned().unwrap_or(json!({}))),
+            "call" => (operand, self.matcher.recall(step.get("params").unwrap_or(&json!({})))),
             "start" => ("run", self.host.define(operand)),
             "tool" => ("invoke", json!({ "target": "tool", "name": operand })),
             _ => {
@@ -178,11 +240,4 @@ impl Play<'_> {
 fn conforms(part: &str, value: &Value) -> Result<(), String> {
     let (schemas, indices) = &*VALIDATORS;
     schemas.validate(value, indices[part]).map_err(|why| format!("it misses the schema of {part}: {why:#}"))
-}
-
-fn expanded(input: &Value) -> String {
-    match Matcher::expand(input) {
-        Value::String(text) => text,
-        other => other.to_string(),
-    }
 }

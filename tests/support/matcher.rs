@@ -59,6 +59,16 @@ impl Matcher {
         }
     }
 
+    /// Puts the remembered value in the place of each `{$saved: NAME}` of an input.
+    pub fn recall(&self, input: &Value) -> Value {
+        match (input["$saved"].as_str(), input) {
+            (Some(name), _) => self.saved[name].clone(),
+            (_, Value::Array(items)) => items.iter().map(|item| self.recall(item)).collect(),
+            (_, Value::Object(members)) => members.iter().map(|(key, member)| (key, self.recall(member))).collect(),
+            _ => input.clone(),
+        }
+    }
+
     fn operator(&mut self, name: &str, operand: &Value, got: &Value) -> bool {
         let operands = listed(operand);
         let has_part = |part: &Value| got.as_str().unwrap().contains(part.as_str().unwrap());
