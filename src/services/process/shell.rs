@@ -53,11 +53,12 @@ impl HostService for Shell {
 
     fn object(&'static self, fiber: &Rc<Fiber>) -> JsResult<Value> {
         let executor = Rc::new(Executor { fiber: fiber.clone(), spills: Spills::of(fiber) });
-        let [resolving, running, starting] = [(); 3].map(|()| executor.clone());
+        let resolving = executor.clone();
+        let running = executor.clone();
         Ok(Value::object()
             .method("resolve", move |args| resolving.resolve(&args[0]))
             .async_method("run", move |args| running.run(&args[0]))
-            .method("start", move |args| starting.start(&args[0])))
+            .method("start", move |args| executor.start(&args[0])))
     }
 }
 
@@ -78,7 +79,9 @@ impl Executor {
         let deadline = Instant::now() + Duration::from_secs_f64(timeout_ms / 1000.0);
         let running = async move {
             let timed_out = tasks::before(deadline, child.outcome.wait()).await.is_none() && !child.aborted.is_set();
-            timed_out.then(|| child.terminate());
+            if timed_out {
+                child.terminate();
+            }
             (child.outcome.wait().await, timed_out, child.aborted.is_set() && !timed_out)
         };
         Value::promise(running, move |(outcome, timed_out, aborted)| {
@@ -97,7 +100,11 @@ impl Executor {
             tails[1].push(failure.message.as_bytes());
         }
         let process = Rc::new(Background { child, tails, offsets: Default::default(), killed: false.into() });
-        let [status, code, signal, reading, killing] = [(); 5].map(|()| process.clone());
+        let status = process.clone();
+        let code = process.clone();
+        let signal = process.clone();
+        let reading = process.clone();
+        let killing = process.clone();
         Ok(Value::object()
             .getter("status", move || Ok(status.status()))
             .getter("exitCode", move || Ok(Value::from_serde(&code.outcome().exit_code)))
