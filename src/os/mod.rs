@@ -4,6 +4,7 @@
 
 pub mod clock;
 pub mod files;
+pub mod http;
 pub mod process;
 pub mod signals;
 pub mod stderr;
