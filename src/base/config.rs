@@ -2,6 +2,8 @@
 
 use std::{path::PathBuf, time::Duration};
 
+use url::Url;
+
 /// The folder of the workspace that belongs to the host and the app.
 pub const HOST_FOLDER: &str = ".harness-mobile";
 
@@ -17,9 +19,19 @@ pub struct Config {
     pub grants: Vec<Grant>,
     /// The folder of standing plugins.
     pub plugins: Option<PathBuf>,
+    /// Where `npm:` imports and the dependencies of installed packages come from.
+    pub npm_registry: Option<Url>,
+    /// `None` where installed packages are neither served nor run.
+    pub marketplace: Option<Mirrors>,
     pub client: Client,
     /// Whether plugins' faults go to stderr as well as to their logs.
     pub echoes_faults: bool,
+}
+
+/// Addresses that take the place of the marketplace's own.
+pub struct Mirrors {
+    pub catalog: Option<Url>,
+    pub archives: Option<Url>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

@@ -11,7 +11,7 @@ use row::{Builtin, Code};
 
 use crate::{
     base::config::Config,
-    cordis::Fiber,
+    cordis::{Fiber, Kind},
     engine::{HOST_FILES, JsResult, Loader, Module, Realm, Throw},
     os::workspace,
 };
@@ -21,13 +21,26 @@ fn table() -> impl Iterator<Item = &'static Builtin> {
 }
 
 /// Gives the current realm its globals.
-pub fn install() -> JsResult<()> {
-    let names = table().flat_map(|row| row.globals).copied();
-    Realm::lazy_globals(names, |name| {
-        let row = table().find(|row| row.globals.contains(&name)).expect("the name is from the table");
+pub fn install(kind: Kind) -> JsResult<()> {
+    add_globals(|row| row.globals);
+    if kind.is_module() {
+        add_globals(|row| row.module_globals);
+    }
+    table().filter_map(|row| row.install).try_for_each(|install| install())
+}
+
+fn add_globals(names_of: fn(&'static Builtin) -> &'static [&'static str]) {
+    Realm::lazy_globals(table().flat_map(names_of).copied(), move |name| {
+        let row = table().find(|row| names_of(row).contains(&name)).expect("the name is from the table");
         Realm::import_host(row.path)?.get(name)
     });
-    table().filter_map(|row| row.install).try_for_each(|install| install())
+}
+
+/// The name of the host's module that a plugin means by `specifier`, if it means one.
+pub fn module_name(specifier: &str) -> Option<String> {
+    let is_meant = |name: &&str| *name == specifier || name.strip_prefix("node:") == Some(specifier);
+    let row = table().find(|row| row.names.iter().any(is_meant))?;
+    Some(format!("{HOST_FILES}{}", row.path))
 }
 
 /// Their part of the plugin API.

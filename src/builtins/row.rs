@@ -16,6 +16,10 @@ pub struct Builtin {
     pub code: Code,
     /// The exports that are also globals.
     pub globals: &'static [&'static str],
+    /// Those that are globals in modules only. There they take the place of any others of their names.
+    pub module_globals: &'static [&'static str],
+    /// The specifiers by which plugins import it. One that begins with `node:` may also be given without that.
+    pub names: &'static [&'static str],
     /// Its part of the plugin API.
     pub declaration: &'static str,
     /// Without this grant it is left out of the API, and its functions refuse.
@@ -55,11 +59,19 @@ pub const fn natives(path: &'static str, exports: Natives) -> Builtin {
 
 impl Builtin {
     pub const fn new(path: &'static str, code: Code) -> Self {
-        Self { path, code, globals: &[], declaration: "", grant: None, install: None }
+        Self { path, code, globals: &[], module_globals: &[], names: &[], declaration: "", grant: None, install: None }
     }
 
     pub const fn globals(self, globals: &'static [&'static str]) -> Self {
         Self { globals, ..self }
+    }
+
+    pub const fn module_globals(self, module_globals: &'static [&'static str]) -> Self {
+        Self { module_globals, ..self }
+    }
+
+    pub const fn named(self, names: &'static [&'static str]) -> Self {
+        Self { names, ..self }
     }
 
     pub const fn declared(self, declaration: &'static str) -> Self {

@@ -10,6 +10,7 @@ use std::{
 use super::{Cordis, Provided, queue::Queues};
 use crate::{
     base::{
+        config::Grant,
         quota::Quota,
         tasks::{self, Latch},
     },
@@ -67,6 +68,10 @@ impl Fiber {
             effects: RefCell::default(),
             next_id: 0.into(),
         })
+    }
+
+    pub fn is_granted(&self, grant: Grant) -> bool {
+        self.owner.kind.has(grant, &self.cordis.config)
     }
 
     pub fn is_open(&self) -> bool {

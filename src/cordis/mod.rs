@@ -23,7 +23,7 @@ pub use events::{Events, Listener};
 pub use facade::DECLARATION;
 pub use fiber::{EffectId, Fiber};
 pub use listing::Listing;
-pub use owner::{Owned, Owner};
+pub use owner::{Kind, Owned, Owner};
 pub use queue::{Queue, Ticket, Turn};
 pub use run::Run;
 pub use services::{HostService, Provided, ServiceTable};

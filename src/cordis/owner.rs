@@ -3,15 +3,40 @@
 use std::{cell::RefCell, collections::HashMap, rc::Rc, time::Duration};
 
 use super::journal::Journal;
-use crate::engine::{Account, Charge, Fault, JsResult, Realm, Tenant};
+use crate::{
+    base::config::{Config, Grant},
+    engine::{Account, Charge, Fault, JsResult, Realm, Tenant},
+};
 
 /// It holds no JavaScript value, so anything may keep it.
 pub struct Owner {
     pub run_id: Rc<str>,
     pub journal: Rc<Journal>,
     pub account: Rc<Account>,
+    pub kind: Kind,
     /// The text of each of its files as the engine has it, by the name that stacks give it.
     sources: RefCell<HashMap<String, Rc<str>>>,
+}
+
+/// What kind of code a run has. It decides what the run gets besides the plugin API.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// The body of a function, which returns the plugin.
+    FunctionBody,
+    /// A module that the agent or the user wrote.
+    Module,
+    /// The modules of a package from the marketplace. By enabling it the user has granted it everything.
+    Installed,
+}
+
+impl Kind {
+    pub fn is_module(self) -> bool {
+        self != Self::FunctionBody
+    }
+
+    pub fn has(self, grant: Grant, config: &Config) -> bool {
+        self == Self::Installed || config.grants.contains(&grant)
+    }
 }
 
 pub trait Owned {
@@ -25,8 +50,8 @@ impl Owned for Realm {
 }
 
 impl Owner {
-    pub fn new(run_id: Rc<str>, journal: Rc<Journal>, account: Rc<Account>) -> Rc<Self> {
-        Rc::new(Self { run_id, journal, account, sources: RefCell::default() })
+    pub fn new(run_id: Rc<str>, journal: Rc<Journal>, account: Rc<Account>, kind: Kind) -> Rc<Self> {
+        Rc::new(Self { run_id, journal, account, kind, sources: RefCell::default() })
     }
 
     pub fn log(&self, level: &'static str, text: &str) {

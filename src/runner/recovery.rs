@@ -63,7 +63,8 @@ impl Runner {
         let old_owner = old.run.owner();
         old_owner.report("the plugin could not be interrupted, so it starts afresh and its variables are lost", fault);
         tracing::warn!(plugin = &*plugin.id, cause = ?fault.cause, "abandoned, and starting afresh");
-        let owner = Owner::new(old_owner.run_id.clone(), plugin.journal.clone(), old_owner.account.successor());
+        let owner =
+            Owner::new(old_owner.run_id.clone(), plugin.journal.clone(), old_owner.account.successor(), old_owner.kind);
         let attempt = old.attempt.clone();
         let transition = Transition::default();
         {

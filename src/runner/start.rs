@@ -15,7 +15,7 @@ use super::{
 use crate::{
     base::tasks,
     builtins::{self, HostModules},
-    cordis::{Owner, Run},
+    cordis::{Kind, Owner, Run},
     engine::{Account, CallOptions, Cause, Fault, Limits},
 };
 
@@ -80,7 +80,7 @@ impl Runner {
         let config = &self.cordis.config;
         let limits = Limits { cpu: config.vm_timeout, memory: config.plugin_memory, total_memory: config.total_memory };
         let account = Account::new(format!("plugin {}", plugin.id), limits);
-        let owner = Owner::new(attempt.run_id.clone(), plugin.journal.clone(), account);
+        let owner = Owner::new(attempt.run_id.clone(), plugin.journal.clone(), account, Kind::FunctionBody);
         self.carry_out(plugin, attempt, owner, transition, deadline).await
     }
 
@@ -160,7 +160,7 @@ impl Start {
     fn new_run(&self) -> Result<Rc<Run>, Fault> {
         let run = Run::new(self.runner.cordis, self.owner.clone())?;
         run.realm.set_loader(Rc::new(HostModules { lifetime: run.lifetime.clone() }));
-        run.realm.call(&CallOptions::default(), builtins::install)?;
+        run.realm.call(&CallOptions::default(), || builtins::install(self.owner.kind))?;
         Ok(run)
     }
 

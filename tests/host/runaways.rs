@@ -112,7 +112,9 @@ doors! {
 fn sigterm_ends_a_built_in_that_never_polls() {
     let workspace = Workspace::new();
     let mut host = workspace.host(&["--vm-timeout-ms", "86400000", "--call-timeout-ms", "86400000"]);
-    let run = host.start("harness.handle('go', () => { console.log('begun'); [].sort.call({ length: 2 ** 53 - 1 }) }); return () => {}");
+    let run = host.start(
+        "harness.handle('go', () => { console.log('begun'); [].sort.call({ length: 2 ** 53 - 1 }) }); return () => {}",
+    );
     host.begin_handler(&run, "go", Value::Null);
     eventually("the call had begun", || host.stderr().contains("begun"));
     host.signal(libc::SIGTERM);
@@ -130,7 +132,9 @@ fn the_limits_hold_whatever_the_parent_did_to_the_signals() {
             let mut all = std::mem::zeroed();
             libc::sigfillset(&mut all);
             libc::sigprocmask(libc::SIG_BLOCK, &all, std::ptr::null_mut());
-            for signal in [libc::SIGALRM, libc::SIGCHLD, libc::SIGHUP] { libc::signal(signal, libc::SIG_IGN); }
+            for signal in [libc::SIGALRM, libc::SIGCHLD, libc::SIGHUP] {
+                libc::signal(signal, libc::SIG_IGN);
+            }
             libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: 1000, rlim_max: 1000 });
             Ok(())
         });
@@ -140,8 +144,7 @@ fn the_limits_hold_whatever_the_parent_did_to_the_signals() {
     host.signal(libc::SIGHUP);
     let write = "return ctx.fs.writeText(await ctx.fs.resolve('long'), 'a'.repeat(2000)).catch(error => error.code)";
     assert_eq!(host.evaluate(&["fs"], write), "FS_TOO_LARGE");
-    let run =
-        host.start("harness.handle('go', () => [].sort.call({ length: 2 ** 53 - 1 })); return () => {}");
+    let run = host.start("harness.handle('go', () => [].sort.call({ length: 2 ** 53 - 1 })); return () => {}");
     expect(&handler(&mut host, &run), json!({ "code": "timeout" }));
 }
 

@@ -1,17 +1,12 @@
 //! The built-ins that look inside their argument, and so would take a wrapper for an ordinary object. A realm has them
-//! replaced when it first receives a buffer, a view or a date.
+//! replaced when it first receives an object. Later would be too late: `new Date(other.when)` finds `Date` first.
 
 use crate::engine::{Args, Glue, JsResult, Value, membrane::crossing};
 
 const GLUE: Glue = Glue { name: "constructors.js", source: include_str!("constructors.js") };
 
-pub(super) fn prepare_for(original: &Value) -> JsResult<()> {
-    let is_special =
-        original.test(rquickjs_sys::JS_IsArrayBuffer) || original.test(rquickjs_sys::JS_IsDate) || original.is_view();
-    if is_special {
-        GLUE.load(natives)?;
-    }
-    Ok(())
+pub(super) fn replace() -> JsResult<()> {
+    GLUE.load(natives).map(drop)
 }
 
 fn natives() -> Value {

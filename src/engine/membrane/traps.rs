@@ -45,7 +45,7 @@ const UNTAGGED_KINDS: [&str; 7] = ["Date", "Error", "RegExp", "Boolean", "Number
 
 pub(super) fn wrap(original: &Value, home: &Rc<Runtime>) -> JsResult<Value> {
     let limit_passed = if original.is_error() { crossing::visit(home, || Ok(original.limit_passed()))? } else { None };
-    constructors::prepare_for(original)?;
+    constructors::replace()?;
     let traps = Realm::cached("traps", || Ok(TRAPS.into_iter().fold(Value::inheriting(&Value::NULL), add_trap)))?;
     // Each wrapper has a handler of its own, which inherits the traps and carries the link.
     let link = Link::new(original, limit_passed);

@@ -2,12 +2,15 @@
 
 use std::{env, ffi::OsStr, path::PathBuf, time::Duration};
 
-use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand, error::ContextKind, value_parser};
+use clap::{
+    Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, error::ContextKind, value_parser,
+};
+use url::Url;
 
 use super::check;
 use crate::{
-    base::config::{Client, Config, Grant},
-    os::workspace,
+    base::config::{Client, Config, Grant, Mirrors},
+    os::{http, workspace},
 };
 
 const DAY_MS: u64 = 86_400_000;
@@ -65,6 +68,24 @@ struct HostOptions {
     /// A folder of plugins to run at start-up and follow; a relative one starts from the workspace
     #[arg(long, global = true, value_name = "DIR", env = "CORDIS_HOST_PLUGINS")]
     plugins: Option<PathBuf>,
+    /// The registry from which plugins may import libraries, as in `npm:yaml@2`
+    #[arg(long, global = true, value_name = "URL", env = "CORDIS_HOST_NPM_REGISTRY", value_parser = secure_url)]
+    npm_registry: Option<Url>,
+    /// Whether the app can install and run packages from the marketplace
+    #[arg(long, global = true, value_name = "SWITCH", env = "CORDIS_HOST_MARKETPLACE", default_value = "on")]
+    marketplace: Switch,
+    /// A mirror of the marketplace's catalog
+    #[arg(long, global = true, value_name = "URL", env = "CORDIS_HOST_CATALOG_URL", value_parser = secure_url)]
+    catalog_url: Option<Url>,
+    /// A mirror of the server from which the marketplace downloads archives
+    #[arg(long, global = true, value_name = "URL", env = "CORDIS_HOST_ARCHIVE_URL", value_parser = secure_url)]
+    archive_url: Option<Url>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Switch {
+    On,
+    Off,
 }
 
 impl Options {
@@ -95,7 +116,11 @@ impl Options {
             "/".as_ref(),
             &std::path::absolute(host.workspace.as_deref().unwrap_or(default.as_ref()))?,
         );
+        let has_marketplace = command.is_none() && host.marketplace == Switch::On;
         Ok(Config {
+            npm_registry: host.npm_registry.clone(),
+            marketplace: has_marketplace
+                .then(|| Mirrors { catalog: host.catalog_url.clone(), archives: host.archive_url.clone() }),
             plugins: host.plugins.as_ref().map(|folder| workspace::absolute(&workspace, folder)),
             workspace,
             vm_timeout: Duration::from_millis(host.vm_timeout_ms),
@@ -111,4 +136,10 @@ impl Options {
 
 fn bytes_of(megabytes: u32) -> usize {
     (megabytes as usize).saturating_mul(1 << 20)
+}
+
+/// Code that will be run comes from these addresses.
+fn secure_url(text: &str) -> Result<Url, String> {
+    let url = Url::parse(text).map_err(|why| why.to_string())?;
+    if http::is_secure(&url) { Ok(url) } else { Err("it must be an HTTPS address, or an HTTP one on loopback".into()) }
 }

@@ -3,11 +3,13 @@
 //! It knows nothing of plugins, and nothing of it is built before the first request.
 
 mod client;
+mod download;
 mod response;
 mod upload;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+pub use download::{Download, DownloadError, is_secure};
 pub use reqwest::{Method, StatusCode, header};
 pub use response::Response;
 pub use upload::{Body, BodyWriter};
@@ -18,23 +20,15 @@ use header::{HeaderMap, HeaderValue};
 
 /// A request ends when nothing has been sent or received for this long.
 const LONGEST_SILENCE: Duration = Duration::from_secs(30);
-/// The bound on a download from a server that is never quite silent.
-const LONGEST_DOWNLOAD: Duration = Duration::from_secs(600);
 pub const MAX_REDIRECTS: usize = 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum HttpError {
-    #[error("the server answered with status {0}")]
-    Status(u16),
     /// `code` is Node's name for the cause, if it has one.
     #[error("{message}")]
     Network { message: String, code: Option<&'static str> },
     #[error("the server was silent for {} s", LONGEST_SILENCE.as_secs())]
     Silence,
-    #[error("the download took more than {} s", LONGEST_DOWNLOAD.as_secs())]
-    TooSlow,
-    #[error("the body has more than {0} bytes")]
-    TooLarge(usize),
     #[error("the body cannot be unpacked: {0}")]
     Encoding(#[from] CodecError),
     #[error("it redirects more than {0} times")]
@@ -48,29 +42,6 @@ pub struct Request {
     pub url: Url,
     pub headers: HeaderMap,
     pub body: Body,
-}
-
-/// The decoded body at `url`, after any redirects. A status other than 2xx is an error.
-pub async fn download(url: &Url, accept: &str, max_bytes: usize) -> Result<Vec<u8>, HttpError> {
-    let mut request = Request::get(url.clone());
-    if let Ok(accept) = HeaderValue::from_str(accept) {
-        request.headers.insert(header::ACCEPT, accept);
-    }
-    let reading = async {
-        let mut response = request.send_following().await?;
-        if !response.status.is_success() {
-            return Err(HttpError::Status(response.status.as_u16()));
-        }
-        let mut bytes = Vec::new();
-        while let Some(piece) = response.next_piece().await? {
-            if piece.len() > max_bytes - bytes.len() {
-                return Err(HttpError::TooLarge(max_bytes));
-            }
-            bytes.extend_from_slice(&piece);
-        }
-        Ok(bytes)
-    };
-    tasks::before(Instant::now() + LONGEST_DOWNLOAD, reading).await.ok_or(HttpError::TooSlow)?
 }
 
 impl Request {
@@ -109,17 +80,6 @@ impl Request {
             }
         }
         self.url = url;
-    }
-
-    async fn send_following(&mut self) -> Result<Response, HttpError> {
-        for _ in 0..=MAX_REDIRECTS {
-            let response = self.send().await?;
-            if !response.is_redirect() {
-                return Ok(response);
-            }
-            self.redirect(response.status, response.location(&self.url)?);
-        }
-        Err(HttpError::TooManyRedirects(MAX_REDIRECTS))
     }
 
     /// The client alone says where a message goes and where it ends.
