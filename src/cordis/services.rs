@@ -43,6 +43,12 @@ pub trait HostService {
         false
     }
 
+    /// Whether a plugin may provide a service of the same name, which dynamic plugins then get instead. That keeps
+    /// plugins working which took the name before the host did.
+    fn gives_way(&self) -> bool {
+        false
+    }
+
     /// The methods that injecting it also puts directly on `ctx`.
     fn shortcuts(&self) -> &'static [&'static str] {
         &[]

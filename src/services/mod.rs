@@ -1,21 +1,19 @@
 //! The services that the host mounts. Each is one module: its state, its methods and its part of the plugin API.
 
 mod agents;
-mod bytes;
+pub mod bytes;
 pub mod commands;
-mod fs;
+pub mod fs;
 mod policy;
 pub mod process;
 pub mod prompt;
 mod session_query;
 pub mod sessions;
 pub mod settings;
-
 pub mod skills;
-
-mod timer;
+pub mod timer;
 pub mod tools;
-mod web;
+pub mod web;
 
 use crate::{
     base::config::Grant,
