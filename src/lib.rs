@@ -13,6 +13,7 @@ mod frontends;
 pub mod fuzzing;
 mod json;
 mod os;
+mod packages;
 mod runner;
 mod schema;
 mod services;

@@ -35,7 +35,7 @@ static THREADS: Semaphore = Semaphore::const_new(16);
 
 thread_local! {
     static EXECUTOR: &'static LocalExecutor<'static> = Box::leak(Box::default());
-static BEFORE_WAIT: Cell<fn()> = const { Cell::new(|| {}) };
+    static BEFORE_WAIT: Cell<fn()> = const { Cell::new(|| {}) };
     static LEFT_BUSY: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -101,6 +101,15 @@ pub fn start_shared<T: Clone + 'static>(task: impl Future<Output = T> + 'static)
     let outcome = latch.clone();
     start(async move { outcome.set(task.await) });
     latch
+}
+
+/// A latch that is set when all of `latches` are.
+pub fn all_set(latches: Vec<Latch>) -> Latch {
+    start_shared(async move {
+        for latch in latches {
+            latch.wait().await;
+        }
+    })
 }
 
 /// Runs tasks until all of them wait for a timer or for I/O. Gives `false` if they were still busy after a round.

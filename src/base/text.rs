@@ -35,6 +35,11 @@ pub fn is_lower_name(name: &str, others: &str, longest: usize) -> bool {
         && !name.contains(|c: char| c.is_ascii_uppercase())
 }
 
+/// Two lower-case digits for each byte.
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 /// A file's text without the byte order mark that some editors put first.
 pub fn without_bom(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)

@@ -4,8 +4,14 @@ type Disposer = () => void | Promise<void>
 type Cleanup = void | null | (() => unknown) | Promise<void | null | (() => unknown)> | Iterable<() => unknown> | AsyncIterable<() => unknown>
 /** Plain JSON: no class instances such as Date or Map, no functions, no NaN. `undefined` becomes null or is left out. */
 type Json = null | boolean | number | string | Json[] | { [key: string]: Json | undefined }
-/** What a plugin's source must return. `apply` waits for the services in `inject`, and runs again if they go and return. */
-type CordisPlugin = ((ctx: Context) => Cleanup) | { name?: string; inject?: string[] | { required?: string[]; optional?: string[] }; apply(ctx: Context): Cleanup }
+/** The services that a plugin waits for. It does not wait for the optional ones. */
+type Inject = readonly string[] | { required?: readonly string[]; optional?: readonly string[] }
+/** A module's default export, or what a function body returns. `apply` waits for the services in `inject`, and runs again if they go and return. A `Config` with `~standard` turns the given config into the real one. */
+type CordisPlugin = ((ctx: Context, config: any) => Cleanup) | (new (ctx: Context, config: any) => unknown) | { name?: string; inject?: Inject; Config?: unknown; apply(ctx: Context, config: any): Cleanup }
+/** Ends a child plugin. Awaiting it waits for the child's `apply`, unless a service is missing. */
+type Child = Disposer & { dispose: Disposer } & PromiseLike<Disposer & { dispose: Disposer }>
+/** Writes to the plugin's log. Called with a name, it gives a logger whose lines begin with that. */
+type Logger = ((name?: string) => Logger) & Record<'info' | 'warn' | 'error' | 'debug', (...values: unknown[]) => void>
 /** The argument of `apply`. What is registered through it is undone when the plugin stops. A service is a property only if it is listed in `inject`. */
 interface Context {
   /** A service if it exists now, else undefined. Needs no `inject`. */
@@ -18,6 +24,12 @@ interface Context {
   on<Name extends keyof Events>(name: Name, listener: Events[Name], options?: boolean | { prepend?: boolean }): Disposer
   /** Like `on`, for the next event only. */
   once<Name extends keyof Events>(name: Name, listener: Events[Name], options?: boolean | { prepend?: boolean }): Disposer
+  /** Runs `callback` with a `ctx` of its own while the services exist. The plugin itself does not wait for them. */
+  inject(names: Inject, callback: (ctx: Context) => Cleanup): Child
+  /** Runs another plugin as a child, which ends with this one. */
+  plugin(plugin: CordisPlugin, config?: unknown): Child
+  /** Writes to the plugin's log. */
+  logger: Logger
 }
 /** The plugin's link to the host. */
 interface Harness {

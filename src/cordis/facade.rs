@@ -2,12 +2,14 @@
 
 use std::rc::Rc;
 
-use super::{Fiber, HostService, effect, run::Inject};
+use super::{Fiber, HostService, Plugin, Service, effect, logger::logger, mount, plugin::Inject};
 use crate::engine::{Args, Glue, JsResult, Throw, Value};
 
 pub const DECLARATION: &str = include_str!("facade.d.ts");
 
 const OWN_MEMBERS: [&str; 5] = ["get", "provide", "effect", "on", "once"];
+/// A service that has one of these names, and is injected, comes first.
+const YIELDING_MEMBERS: [&str; 3] = ["inject", "plugin", "logger"];
 
 const BOUND: Glue = Glue { name: "bound.js", source: include_str!("bound.js") };
 
@@ -43,6 +45,9 @@ impl Facade {
         if self.reaches(name) {
             return self.service(name, built);
         }
+        if YIELDING_MEMBERS.contains(&name) {
+            return built.memo(name, || Ok(self.own_member(name, built)));
+        }
         if let Some(service) = self.shortcut_owner(name) {
             if self.inject.contains(service.key()) {
                 return self.service(service.key(), built)?.get(name);
@@ -54,20 +59,17 @@ impl Facade {
         if name == "then" {
             return Ok(Value::UNDEFINED);
         }
-        Err(Throw::error(match self.fiber.cordis.services.exists(name) {
-            true => {
-                format!("ctx.{name} is not injected: add inject: ['{name}'] to the plugin, or use ctx.get('{name}')")
-            }
-            false => format!(
-                "ctx.{name} does not exist. ctx has {}, tools, and the services in inject",
-                OWN_MEMBERS.join(", ")
-            ),
-        }))
+        if self.fiber.find_service(name).is_some() {
+            let advice = format!("add inject: ['{name}'] to the plugin, or use ctx.get('{name}')");
+            return Err(Throw::error(format!("ctx.{name} is not injected: {advice}")));
+        }
+        let members = [&OWN_MEMBERS[..], &YIELDING_MEMBERS].concat().join(", ");
+        Err(Throw::error(format!("ctx.{name} does not exist. ctx has {members}, tools, and the services in inject")))
     }
 
     fn has(&self, name: &str) -> bool {
         let is_shortcut = || self.shortcut_owner(name).is_some_and(|service| self.inject.contains(service.key()));
-        OWN_MEMBERS.contains(&name) || self.reaches(name) || is_shortcut()
+        OWN_MEMBERS.contains(&name) || YIELDING_MEMBERS.contains(&name) || self.reaches(name) || is_shortcut()
     }
 
     fn reaches(&self, name: &str) -> bool {
@@ -84,20 +86,31 @@ impl Facade {
             "provide" => |this, args| this.fiber.cordis.services.provide(&this.fiber, args),
             "effect" => |this, args| effect::create(&this.fiber, &args.function(0, "the effect's setup")?),
             "on" => |this, args| this.fiber.cordis.events.listen(&this.fiber, args, false),
-            _ => |this, args| this.fiber.cordis.events.listen(&this.fiber, args, true),
+            "once" => |this, args| this.fiber.cordis.events.listen(&this.fiber, args, true),
+            "plugin" => |this, args| this.add_child(Plugin::given(&args[0])?.configured(args[1].clone())),
+            "inject" => |this, args| {
+                this.add_child(
+                    Plugin::calling(args.function(1, "the callback")?, Value::UNDEFINED).injecting(&args[0])?,
+                )
+            },
+            _ => return logger(&self.fiber.owner, Rc::default()),
         };
         let this = self.clone();
         Value::function_holding(name, vec![built.clone()], move |args| method(&this, args))
     }
 
+    fn add_child(&self, plugin: Plugin) -> JsResult<Value> {
+        mount::add_child(&self.fiber, plugin.within(&self.inject))
+    }
+
     fn service(&self, name: &str, built: &Value) -> JsResult<Value> {
-        let services = &self.fiber.cordis.services;
-        if let Some(service) = services.host_service(name) {
-            return built.memo(name, || service.object(&self.fiber));
-        }
-        match services.visible(name).map(|service| service.value.clone()) {
-            Some(value) if value.is_object() && !value.is_array() => BOUND.load(|| Value::UNDEFINED)?.apply(&[value]),
-            other => Ok(other.into()),
+        match self.fiber.find_service(name) {
+            Some(Service::Host(service)) => built.memo(name, || service.object(&self.fiber)),
+            Some(Service::Provided(service)) if service.value.is_object() && !service.value.is_array() => {
+                BOUND.load(|| Value::UNDEFINED)?.apply(std::slice::from_ref(&service.value))
+            }
+            Some(Service::Provided(service)) => Ok(service.value.clone()),
+            None => Ok(Value::UNDEFINED),
         }
     }
 }

@@ -7,7 +7,7 @@ use std::{
     time::Instant,
 };
 
-use super::{Cordis, Provided, queue::Queues};
+use super::{Cordis, Provided, listing, queue::Queues};
 use crate::{
     base::{
         config::Grant,
@@ -36,13 +36,20 @@ pub struct Fiber {
     /// Set, with the time by which its disposers must be done, when it begins to unload.
     pub(super) closing: Latch<Instant>,
     pub(super) closed: Latch,
-    pub(super) provided: RefCell<Vec<Rc<Provided>>>,
-    /// Shared by the fibers of a run.
-    pub(super) listed: Quota,
-    /// Shared by the fibers of a run.
-    pub(super) queues: Rc<Queues>,
+    pub(super) family: Rc<Family>,
+    /// How many fibers it lies within.
+    pub(super) depth: usize,
     effects: RefCell<BTreeMap<EffectId, Effect>>,
     next_id: Cell<u64>,
+}
+
+/// What the fibers of one run share.
+pub(super) struct Family {
+    pub provided: RefCell<Vec<Rc<Provided>>>,
+    pub listed: Quota,
+    pub queues: Queues,
+    /// Children whose start has been asked for and has not begun.
+    pub unborn: Cell<usize>,
 }
 
 struct Effect {
@@ -55,16 +62,27 @@ struct Effect {
 struct Handle(Rc<Fiber>, EffectId);
 
 impl Fiber {
-    pub(super) fn new(cordis: &'static Cordis, owner: Rc<Owner>, listed: Quota, queues: Rc<Queues>) -> Rc<Self> {
+    /// The outermost fiber of a run.
+    pub(super) fn root(cordis: &'static Cordis, owner: Rc<Owner>) -> Rc<Self> {
+        let listed = Quota::new(listing::RUN_BYTES);
+        let family = Family { provided: RefCell::default(), listed, queues: Queues::default(), unborn: 0.into() };
+        Self::new(cordis, owner, family.into(), 0)
+    }
+
+    /// Whoever asks for it also unloads it.
+    pub(super) fn child(&self) -> Rc<Self> {
+        Self::new(self.cordis, self.owner.clone(), self.family.clone(), self.depth + 1)
+    }
+
+    fn new(cordis: &'static Cordis, owner: Rc<Owner>, family: Rc<Family>, depth: usize) -> Rc<Self> {
         Rc::new(Self {
             cordis,
             owner,
             active: false.into(),
             closing: Latch::default(),
             closed: Latch::default(),
-            provided: RefCell::default(),
-            listed,
-            queues,
+            family,
+            depth,
             effects: RefCell::default(),
             next_id: 0.into(),
         })

@@ -22,7 +22,7 @@ impl Fiber {
         let full =
             |whose, room| Throw::range_error(format!("{what}: {whose} tools, commands and handlers may take {room}"));
         Ok([
-            self.listed.take(bytes).ok_or_else(|| full("one plugin's", "512 KiB"))?,
+            self.family.listed.take(bytes).ok_or_else(|| full("one plugin's", "512 KiB"))?,
             self.cordis.listed.take(bytes).ok_or_else(|| full("all plugins'", "2 MiB"))?,
         ])
     }

@@ -12,7 +12,10 @@ mod fiber;
 mod handlers;
 pub mod journal;
 mod listing;
+mod logger;
+mod mount;
 mod owner;
+mod plugin;
 mod queue;
 mod run;
 mod services;
@@ -24,9 +27,10 @@ pub use facade::DECLARATION;
 pub use fiber::{EffectId, Fiber};
 pub use listing::Listing;
 pub use owner::{Kind, Owned, Owner};
+pub use plugin::Plugin;
 pub use queue::{Queue, Ticket, Turn};
 pub use run::Run;
-pub use services::{HostService, Provided, ServiceTable};
+pub use services::{HostService, Provided, Service, ServiceTable};
 
 use crate::{
     base::{config::Config, quota::Quota},

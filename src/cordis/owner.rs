@@ -1,6 +1,6 @@
 //! Whose a realm is: one run of a plugin, with its log and its account.
 
-use std::{cell::RefCell, collections::HashMap, rc::Rc, time::Duration};
+use std::{rc::Rc, time::Duration};
 
 use super::journal::Journal;
 use crate::{
@@ -14,8 +14,6 @@ pub struct Owner {
     pub journal: Rc<Journal>,
     pub account: Rc<Account>,
     pub kind: Kind,
-    /// The text of each of its files as the engine has it, by the name that stacks give it.
-    sources: RefCell<HashMap<String, Rc<str>>>,
 }
 
 /// What kind of code a run has. It decides what the run gets besides the plugin API.
@@ -51,7 +49,7 @@ impl Owned for Realm {
 
 impl Owner {
     pub fn new(run_id: Rc<str>, journal: Rc<Journal>, account: Rc<Account>, kind: Kind) -> Rc<Self> {
-        Rc::new(Self { run_id, journal, account, kind, sources: RefCell::default() })
+        Rc::new(Self { run_id, journal, account, kind })
     }
 
     pub fn log(&self, level: &'static str, text: &str) {
@@ -87,11 +85,6 @@ impl Owner {
     pub fn charge(&self, bytes: usize) -> JsResult<Charge> {
         self.account.charge(bytes)
     }
-
-    /// Keeps a file's text, so that an error can name what it is about.
-    pub fn note_source(&self, file: &str, text: Rc<str>) {
-        self.sources.borrow_mut().insert(file.into(), text);
-    }
 }
 
 impl Tenant for Owner {
@@ -101,9 +94,5 @@ impl Tenant for Owner {
 
     fn note_time(&self, cpu: Duration) {
         self.journal.cpu.update(|total| total + cpu);
-    }
-
-    fn source_line(&self, file: &str, line: usize) -> Option<String> {
-        self.sources.borrow().get(file)?.lines().nth(line.checked_sub(1)?).map(String::from)
     }
 }

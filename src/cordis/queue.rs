@@ -50,7 +50,7 @@ impl Fiber {
     /// To be called from the native that asks for the work.
     pub fn join(self: &Rc<Self>, queue: &Queue) -> JsResult<Ticket> {
         self.check_in_use()?;
-        Ok(Ticket { fiber: self.clone(), activity: Activity::current(), line: self.queues.line(queue) })
+        Ok(Ticket { fiber: self.clone(), activity: Activity::current(), line: self.family.queues.line(queue) })
     }
 }
 

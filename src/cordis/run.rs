@@ -1,23 +1,22 @@
-//! A run: one evaluation of a package in a realm of its own, and the fiber that comes and goes with its services.
+//! A run: one evaluation of a package in a realm of its own, with the plugins that it has given.
 
-use std::{
-    cell::{Cell, OnceCell, RefCell},
-    rc::Rc,
-    time::Instant,
-};
+use std::{cell::RefCell, rc::Rc, time::Instant};
 
-use super::{Cordis, Fiber, Provided, effect::Disposers, facade, handlers::Handlers, listing};
+use futures_lite::future;
+use futures_util::future::try_join_all;
+use indexmap::IndexSet;
+
+use super::{Cordis, Fiber, Kind, Owner, Plugin, Provided, handlers::Handlers, mount::Mount};
 use crate::{
     base::{
-        quota::Quota,
         tasks::{self, Latch},
         text,
     },
-    cordis::Owner,
-    engine::{self, Ambient, Args, CallOptions, Cause, Fault, JsResult, Realm, Throw, Value},
+    engine::{Args, CallOptions, Cause, Fault, JsResult, Realm, Throw, Value},
 };
 
-const MAX_INJECTED: usize = 256;
+/// Children, and theirs, that start within this many rounds of tasks have done so when their run has loaded.
+const ROUNDS_FOR_CHILDREN: usize = 32;
 
 pub struct Run {
     pub cordis: &'static Cordis,
@@ -25,25 +24,8 @@ pub struct Run {
     pub handlers: Rc<Handlers>,
     /// Owns what lasts as long as the run, such as timers set outside `apply`.
     pub lifetime: Rc<Fiber>,
-    plugin: OnceCell<Plugin>,
-    /// Whether it should have a fiber whenever its services exist.
-    wanted: Cell<bool>,
-    fiber: RefCell<Option<Rc<Fiber>>>,
-    /// The previous fiber's unloading, which the next must wait for.
-    unloading: RefCell<Option<Latch>>,
-}
-
-/// What the source returned.
-struct Plugin {
-    apply: Value,
-    this: Value,
-    inject: Rc<Inject>,
-}
-
-#[derive(Default)]
-pub(super) struct Inject {
-    required: Vec<String>,
-    optional: Vec<String>,
+    /// Only an installed package has more than one.
+    mounts: RefCell<Vec<Rc<Mount>>>,
 }
 
 impl Run {
@@ -52,58 +34,62 @@ impl Run {
             cordis,
             realm: Realm::new(owner.account.clone(), owner.clone())?,
             handlers: Rc::default(),
-            lifetime: Fiber::new(cordis, owner, Quota::new(listing::RUN_BYTES), Rc::default()),
-            plugin: OnceCell::new(),
-            wanted: false.into(),
-            fiber: None.into(),
-            unloading: None.into(),
+            lifetime: Fiber::root(cordis, owner),
+            mounts: RefCell::default(),
         });
-        run.realm.call(&CallOptions::default(), || {
-            let handlers = run.handlers.clone();
-            let lifetime = run.lifetime.clone();
+        run.realm.call(&CallOptions::default(), || run.add_globals())?;
+        Ok(run)
+    }
+
+    fn add_globals(self: &Rc<Self>) -> JsResult<()> {
+        let kind = self.owner().kind;
+        // Packages take a `harness` for a sign that they are dynamic plugins.
+        if kind != Kind::Installed {
+            let handlers = self.handlers.clone();
+            let lifetime = self.lifetime.clone();
             let harness = Value::object().method("handle", move |args| handlers.add(&lifetime, args));
             Realm::globals().define_hidden("harness", harness);
+        }
+        // Libraries take a global `require` for a sign that they are CommonJS.
+        if kind == Kind::FunctionBody {
             Realm::lazy_global("require", || Ok(Value::function("require", refuse_require)));
-            Realm::lazy_global("fetch", || Ok(Value::function("fetch", refuse_fetch)));
-            cordis.services.mounted().into_iter().try_for_each(|service| service.install(&run))
-        })?;
-        Ok(run)
+        }
+        Realm::lazy_global("fetch", || Ok(Value::function("fetch", refuse_fetch)));
+        self.cordis.services.mounted().into_iter().try_for_each(|service| service.install(self))
     }
 
     pub fn owner(&self) -> &Rc<Owner> {
         &self.lifetime.owner
     }
 
-    /// Runs the source, which must return a plugin.
-    pub async fn evaluate(self: &Rc<Self>, source: &str, deadline: Instant) -> Result<(), Fault> {
-        let file = format!("{}.js", self.owner().journal.plugin_id);
-        self.owner().note_source(&file, engine::wrapped(source).into());
-        let plugin =
-            self.realm.settle(&CallOptions::until(deadline), || Realm::evaluate(source, &file), Plugin::read).await?;
-        plugin.inject.required.iter().for_each(|name| self.cordis.services.add_consumer(name, self));
-        _ = self.plugin.set(plugin);
+    /// Adds a plugin, which is applied at the next [`load`](Self::load).
+    pub fn mount(&self, plugin: Plugin) {
+        self.mounts.borrow_mut().push(Mount::new(self.lifetime.clone(), self.realm.clone(), plugin));
+    }
+
+    /// Applies each plugin now if its services exist, and whenever they come to from now on.
+    pub async fn load(&self, deadline: Instant) -> Result<(), Fault> {
+        try_join_all(self.mounts().iter().map(|mount| mount.load(deadline))).await?;
+        for _ in 0..ROUNDS_FOR_CHILDREN {
+            if self.lifetime.family.unborn.get() == 0 {
+                break;
+            }
+            future::yield_now().await;
+        }
         Ok(())
     }
 
-    /// Applies the plugin now if its services exist, and whenever they come to from now on.
-    pub async fn load(&self, deadline: Instant) -> Result<(), Fault> {
-        self.wanted.set(true);
-        self.apply_if_ready(deadline).await
-    }
-
-    /// Unloads the fiber until the next [`load`](Self::load). The realm and the handlers stay.
+    /// Unloads the fibers until the next [`load`](Self::load). The realm and the handlers stay.
     pub fn unload(&self) -> Latch {
-        self.wanted.set(false);
-        self.unload_fiber()
+        tasks::all_set(self.mounts().iter().rev().map(|mount| mount.unload()).collect())
     }
 
     /// Ends the run for good.
     pub async fn end(&self) {
-        self.unload().wait().await;
+        tasks::all_set(self.mounts().iter().rev().map(|mount| mount.remove()).collect()).wait().await;
         // Only now, so that disposers can still use timers.
         self.lifetime.unload().wait().await;
         self.handlers.clear();
-        self.required().for_each(|name| self.cordis.services.remove_consumer(name, self));
         // Whatever else has stopped it, other runs may go on using what they have taken from it.
         if self.owner().account.verdict.get().is_some_and(|verdict| verdict.fault.cause == Cause::OutOfMemory) {
             self.realm.discard_soon();
@@ -118,150 +104,44 @@ impl Run {
 
     /// The injected services that do not exist, in declared order.
     pub fn waiting_for(&self) -> Vec<String> {
-        self.required().filter(|name| !self.cordis.services.exists(name)).cloned().collect()
+        let mounts = self.mounts();
+        IndexSet::<&String>::from_iter(mounts.iter().flat_map(|mount| mount.waiting_for()))
+            .into_iter()
+            .cloned()
+            .collect()
     }
 
-    /// The fiber, if `apply` has succeeded.
-    pub fn active_fiber(&self) -> Option<Rc<Fiber>> {
-        self.fiber.borrow().clone().filter(|fiber| fiber.active.get())
+    /// Whether any `apply` has succeeded, and its fiber is still there.
+    pub fn is_applied(&self) -> bool {
+        self.mounts().iter().any(|mount| mount.active_fiber().is_some())
+    }
+
+    pub fn has_effects(&self) -> bool {
+        let fibers = self.mounts().into_iter().filter_map(|mount| mount.active_fiber());
+        fibers.chain([self.lifetime.clone()]).any(|fiber| fiber.has_effects())
     }
 
     /// The services that the run provides at this moment, by name.
     pub fn provides(&self) -> Vec<Rc<Provided>> {
-        let mut services = self.active_fiber().map(|fiber| fiber.provided.borrow().clone()).unwrap_or_default();
+        let mut services = self.lifetime.family.provided.borrow().clone();
+        services.retain(|service| service.is_visible());
         services.sort_by(|left, right| text::by_code_unit(&left.name, &right.name));
         services
     }
 
-    /// One of its services has appeared.
-    pub(super) fn wake(self: Rc<Self>) {
-        tasks::spawn(async move {
-            if let Err(fault) = self.apply_if_ready(Instant::now() + self.cordis.config.call_timeout).await {
-                self.owner().report("apply failed on waking", fault);
-            }
-        });
-    }
-
-    pub(super) fn unload_fiber(&self) -> Latch {
-        if let Some(fiber) = self.fiber.take() {
-            self.unloading.replace(Some(fiber.closed.clone()));
-            fiber.unload();
-        }
-        self.unloading.borrow().clone().unwrap_or_else(|| tasks::start_shared(async {}))
-    }
-
-    fn required(&self) -> impl Iterator<Item = &String> {
-        self.plugin.get().into_iter().flat_map(|plugin| &plugin.inject.required)
-    }
-
-    async fn apply_if_ready(&self, deadline: Instant) -> Result<(), Fault> {
-        while let Some(unloading) = { self.unloading.borrow().clone().filter(|unloading| !unloading.is_set()) } {
-            unloading.wait().await;
-        }
-        let ready = self.wanted.get() && self.fiber.borrow().is_none() && self.waiting_for().is_empty();
-        let Some(plugin) = self.plugin.get().filter(|_| ready) else { return Ok(()) };
-
-        let fiber =
-            Fiber::new(self.cordis, self.owner().clone(), self.lifetime.listed.clone(), self.lifetime.queues.clone());
-        self.fiber.replace(Some(fiber.clone()));
-        let applying = plugin.apply(fiber.clone(), self.realm.clone(), deadline);
-        // If the fiber unloads meanwhile, this `apply` is abandoned and its outcome is of no interest.
-        let outcome = tasks::unless(fiber.closing.wait(), applying.wait()).await;
-        match outcome.filter(|_| fiber.is_open()) {
-            Some(Ok(())) => {
-                fiber.active.set(true);
-                fiber.provided.borrow().iter().for_each(|service| self.cordis.services.wake_consumers(&service.name));
-            }
-            Some(Err(fault)) => {
-                self.unload_fiber().wait().await;
-                return Err(fault);
-            }
-            None => {}
-        }
-        Ok(())
+    fn mounts(&self) -> Vec<Rc<Mount>> {
+        self.mounts.borrow().clone()
     }
 }
 
 fn refuse_require(_: &Args) -> JsResult<()> {
     Err(Throw::error(
-        "require is not available: a plugin has no modules. Use the host's services through inject; \
-         cordis_inspect_query (Service, listService) lists those that exist",
+        "require is not available in a function body. Write a module, with import and `export default`, or use the \
+         host's services through inject; cordis_inspect_query (Service, listService) lists those that exist",
     ))
 }
 
 /// Stands in until the `web` service replaces it.
 fn refuse_fetch(_: &Args) -> JsResult<()> {
     Err(Throw::error("fetch needs the web service, which only the host's operator can grant, with --allow web"))
-}
-
-impl Plugin {
-    fn read(returned: Value) -> JsResult<Self> {
-        let (apply, this) = match returned.is_function() {
-            true => (returned.clone(), Value::UNDEFINED),
-            false => (returned.get("apply")?, returned.clone()),
-        };
-        if !apply.is_function() {
-            return Err(Throw::type_error(format!(
-                "the source must end by returning a plugin, such as `return {{ apply(ctx) {{ … }} }}`, but returned {}",
-                text::cut(&returned.inspect(), 80)
-            )));
-        }
-        Ok(Self { apply, this, inject: Inject::read(&returned.get("inject")?)?.into() })
-    }
-
-    /// Calls `apply`. What it returns becomes the fiber's newest effect, even if the fiber has unloaded by then.
-    fn apply(&self, fiber: Rc<Fiber>, realm: Realm, deadline: Instant) -> Latch<Result<(), Fault>> {
-        let options = CallOptions {
-            ambient: Ambient { initiator: None, applying: Some(fiber.clone()) },
-            deadline: Some(deadline),
-        };
-        let apply = self.apply.clone();
-        let this = self.this.clone();
-        let inject = self.inject.clone();
-        tasks::start_shared(async move {
-            let disposers = Disposers::new(fiber.clone(), realm.clone());
-            let outcome = disposers
-                .set_up(&options, || apply.call(&this, &[facade::context(&fiber, inject)?, Value::UNDEFINED]))
-                .await;
-            if !disposers.is_empty() {
-                fiber.add_async(Box::new(move || Some(disposers.dispose())));
-            }
-            outcome
-        })
-    }
-}
-
-impl Inject {
-    fn read(inject: &Value) -> JsResult<Self> {
-        let required = inject.get("required")?;
-        let optional = inject.get("optional")?;
-        if required.is_array() || optional.is_array() {
-            return Ok(Self { required: Self::names(&required)?, optional: Self::names(&optional)? });
-        }
-        Ok(Self { required: Self::names(inject)?, optional: Vec::new() })
-    }
-
-    fn names(list: &Value) -> JsResult<Vec<String>> {
-        let bad = || Throw::type_error(format!("inject must be an array of at most {MAX_INJECTED} service names"));
-        let given = if list.is_array() {
-            list.items()?
-                .take(MAX_INJECTED + 1)
-                .map(|name| name?.as_string().ok_or_else(bad))
-                .collect::<JsResult<_>>()?
-        } else if list.is_object() || list.is_nullish() {
-            list.keys()?
-        } else {
-            return Err(bad());
-        };
-        // These names go into `inventory`, which must never be refused.
-        let unfit = |name: &String| text::utf16_len(name) > 128 || crate::firewall::refuses_text(name);
-        if given.len() > MAX_INJECTED || given.iter().any(unfit) {
-            return Err(bad());
-        }
-        Ok(given.into_iter().collect::<indexmap::IndexSet<_>>().into_iter().collect())
-    }
-
-    pub fn contains(&self, name: &str) -> bool {
-        self.required.iter().chain(&self.optional).any(|injected| injected == name)
-    }
 }

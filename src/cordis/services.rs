@@ -8,7 +8,7 @@ use std::{
 
 use indexmap::IndexMap;
 
-use super::{Fiber, Run};
+use super::{Fiber, Kind, Run, mount::Mount};
 use crate::{
     base::{
         config::Grant,
@@ -64,7 +64,17 @@ pub struct Provided {
     last_seen_methods: RefCell<Vec<String>>,
 }
 
+pub enum Service {
+    Host(&'static dyn HostService),
+    Provided(Rc<Provided>),
+}
+
 impl Provided {
+    /// It is from when its provider's `apply` has succeeded.
+    pub fn is_visible(&self) -> bool {
+        self.fiber.active.get()
+    }
+
     /// What a client can invoke. A service that is a function has the method `call`, which calls it.
     pub fn methods(&self) -> JsResult<Vec<(String, Value)>> {
         let mut methods = self.value.methods()?;
@@ -84,10 +94,24 @@ impl Provided {
 #[derive(Default)]
 pub struct ServiceTable {
     mounted: RefCell<IndexMap<&'static str, &'static dyn HostService>>,
-    /// The services that a grant would mount.
-    withheld: RefCell<HashMap<&'static str, Grant>>,
+    /// The services that a grant would mount. Installed packages have them anyway.
+    withheld: RefCell<HashMap<&'static str, (&'static dyn HostService, Grant)>>,
     provided: RefCell<HashMap<Rc<str>, Rc<Provided>>>,
-    consumers: RefCell<HashMap<String, Vec<Weak<Run>>>>,
+    consumers: RefCell<HashMap<String, Vec<Weak<Mount>>>>,
+}
+
+impl Fiber {
+    /// What `name` means to this fiber at this moment.
+    pub(super) fn find_service(&self, name: &str) -> Option<Service> {
+        let table = &self.cordis.services;
+        let mounted = table.host_service(name).map(Service::Host);
+        let provided = table.visible(name).map(Service::Provided);
+        if self.owner.kind != Kind::Installed {
+            return provided.or(mounted);
+        }
+        let withheld = table.withheld.borrow().get(name).map(|&(service, _)| Service::Host(service));
+        mounted.or(withheld).or(provided)
+    }
 }
 
 impl ServiceTable {
@@ -97,13 +121,14 @@ impl ServiceTable {
         service
     }
 
-    pub fn withhold(&self, name: &'static str, grant: Grant) {
-        self.withheld.borrow_mut().insert(name, grant);
+    pub fn withhold(&self, service: impl HostService + 'static, grant: Grant) {
+        let service = &*Box::leak(Box::new(service));
+        self.withheld.borrow_mut().insert(service.key(), (service, grant));
     }
 
     /// The grant that the operator would have to give for `name`.
     pub fn grant_for(&self, name: &str) -> Option<Grant> {
-        self.withheld.borrow().get(name).copied()
+        self.withheld.borrow().get(name).map(|&(_, grant)| grant)
     }
 
     pub fn mounted(&self) -> Vec<&'static dyn HostService> {
@@ -116,19 +141,14 @@ impl ServiceTable {
 
     /// A plugin's service, once its provider's `apply` has succeeded.
     pub fn visible(&self, name: &str) -> Option<Rc<Provided>> {
-        self.provided.borrow().get(name).filter(|service| service.fiber.active.get()).cloned()
+        self.provided.borrow().get(name).filter(|service| service.is_visible()).cloned()
     }
 
     /// All the visible services of plugins, by name.
     pub fn all_visible(&self) -> Vec<Rc<Provided>> {
-        let mut all: Vec<_> =
-            self.provided.borrow().values().filter(|service| service.fiber.active.get()).cloned().collect();
+        let mut all: Vec<_> = self.provided.borrow().values().filter(|service| service.is_visible()).cloned().collect();
         all.sort_by(|left, right| left.name.cmp(&right.name));
         all
-    }
-
-    pub fn exists(&self, name: &str) -> bool {
-        self.host_service(name).is_some() || self.visible(name).is_some()
     }
 
     /// `ctx.provide`.
@@ -151,49 +171,71 @@ impl ServiceTable {
         });
         // So that they are known if the run is abandoned before any client asks. A proxy may well throw here.
         _ = service.methods();
-        if self.host_service(&name).is_some() || self.provided.borrow().contains_key(&name) {
+        if self.is_reserved(&name) || self.provided.borrow().contains_key(&name) {
             return Err(refuse("that name is taken"));
         }
         self.provided.borrow_mut().insert(name.clone(), service.clone());
-        fiber.provided.borrow_mut().push(service.clone());
-        if fiber.active.get() {
-            self.wake_consumers(&name);
+        fiber.family.provided.borrow_mut().push(service.clone());
+        if service.is_visible() {
+            self.announce(&service);
         }
         Ok(fiber.disposer(fiber.add_async(Box::new(move || Some(self.withdraw(&service))))))
     }
 
-    pub(super) fn wake_consumers(&self, name: &str) {
-        self.consumers_of(name).into_iter().for_each(Run::wake);
+    /// The fiber's `apply` has succeeded.
+    pub(super) fn activate(&self, fiber: &Rc<Fiber>) {
+        fiber.active.set(true);
+        let provided = fiber.family.provided.borrow().clone();
+        provided.iter().filter(|service| Rc::ptr_eq(&service.fiber, fiber)).for_each(|service| self.announce(service));
     }
 
-    pub(super) fn add_consumer(&self, name: &str, run: &Rc<Run>) {
-        if self.host_service(name).is_none() {
-            self.consumers.borrow_mut().entry(name.into()).or_default().push(Rc::downgrade(run));
+    pub(super) fn add_consumer(&self, name: &str, mount: &Rc<Mount>) {
+        if !self.is_reserved(name) {
+            self.consumers.borrow_mut().entry(name.into()).or_default().push(Rc::downgrade(mount));
         }
     }
 
-    pub(super) fn remove_consumer(&self, name: &str, run: &Run) {
+    pub(super) fn remove_consumer(&self, name: &str, mount: &Mount) {
         let mut consumers = self.consumers.borrow_mut();
         let Some(all) = consumers.get_mut(name) else { return };
-        all.retain(|other| !std::ptr::eq(other.as_ptr(), run));
+        all.retain(|other| !std::ptr::eq(other.as_ptr(), mount));
         if all.is_empty() {
             consumers.remove(name);
         }
     }
 
-    /// The latch is set when every fiber that injected the service has unloaded.
-    fn withdraw(&self, service: &Rc<Provided>) -> Latch {
-        self.provided.borrow_mut().remove(&service.name);
-        service.fiber.provided.borrow_mut().retain(|other| !Rc::ptr_eq(other, service));
-        let unloading: Vec<_> = self.consumers_of(&service.name).iter().map(|run| run.unload_fiber()).collect();
-        tasks::start_shared(async move {
-            for done in unloading {
-                done.wait().await;
-            }
-        })
+    fn is_reserved(&self, name: &str) -> bool {
+        self.host_service(name).is_some_and(|service| !service.gives_way())
     }
 
-    fn consumers_of(&self, name: &str) -> Vec<Rc<Run>> {
-        self.consumers.borrow().get(name).into_iter().flatten().filter_map(Weak::upgrade).collect()
+    /// Those who have had the host's service of that name start again with this one.
+    fn announce(&self, service: &Rc<Provided>) {
+        for consumer in self.consumers_of(service) {
+            consumer.unload_fiber();
+            consumer.wake();
+        }
+    }
+
+    /// The latch is set when every fiber that injected the service has unloaded.
+    fn withdraw(&self, service: &Rc<Provided>) -> Latch {
+        let consumers = self.consumers_of(service);
+        self.provided.borrow_mut().remove(&service.name);
+        service.fiber.family.provided.borrow_mut().retain(|other| !Rc::ptr_eq(other, service));
+        let unloading = tasks::all_set(consumers.iter().map(|consumer| consumer.unload_fiber()).collect());
+        if self.host_service(&service.name).is_some() {
+            consumers.into_iter().for_each(Mount::wake);
+        }
+        unloading
+    }
+
+    /// Those who get this very service for its name. One that wraps the host's service is not its own consumer.
+    fn consumers_of(&self, service: &Rc<Provided>) -> Vec<Rc<Mount>> {
+        let is_wrapper = self.host_service(&service.name).is_some();
+        let gets_it = |mount: &Rc<Mount>| {
+            let is_own = Rc::ptr_eq(&mount.parent.owner, &service.fiber.owner);
+            matches!(mount.parent.find_service(&service.name), Some(Service::Provided(_))) && !(is_wrapper && is_own)
+        };
+        let consumers = self.consumers.borrow();
+        consumers.get(&*service.name).into_iter().flatten().filter_map(Weak::upgrade).filter(gets_it).collect()
     }
 }

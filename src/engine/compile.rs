@@ -141,8 +141,4 @@ impl Tenant for Compiler {
     fn report(&self, _: &str, _: &Fault) {}
 
     fn note_time(&self, _: Duration) {}
-
-    fn source_line(&self, _: &str, _: usize) -> Option<String> {
-        None
-    }
 }

@@ -163,16 +163,7 @@ impl Value {
         let stack = self.get("stack").ok().and_then(|stack| stack.as_string()).unwrap_or_default();
         let is_own =
             |line: &&str| line.starts_with("    at ") && callee::place_of(line).is_some() && !line.contains(HOST_FILES);
-        stack
-            .lines()
-            .filter(is_own)
-            .flat_map(|line| {
-                [
-                    "
-", line,
-                ]
-            })
-            .collect()
+        stack.lines().filter(is_own).flat_map(|line| ["\n", line]).collect()
     }
 
     /// Which limit this error tells of, if the host made it for one.

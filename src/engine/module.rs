@@ -14,22 +14,35 @@ use std::{
 use rquickjs_sys as q;
 
 use super::{
-    CallOptions, Compiled, HostError, JsResult, Realm, Throw, Value, compile, intrinsics, native, object::status,
-    runtime, stack,
+    CallOptions, Charge, Compiled, HostError, JsResult, Realm, Throw, Value, compile, intrinsics, native,
+    object::status, runtime, stack,
 };
+use crate::base::tasks::LocalFuture;
 
 /// What the names of the host's own modules begin with. Their frames are left out of stacks.
 pub const HOST_FILES: &str = "<host>/";
 const INTRINSICS: &str = "host:intrinsics";
 
-/// Where a realm's modules come from. Both methods run in that realm, and may run its scripts.
+/// Where a realm's modules come from. Its methods run in that realm, and may run its scripts.
 pub trait Loader {
     /// The name of the module that `importer` means by `specifier`.
     fn resolve(&self, specifier: &str, importer: &str) -> JsResult<String>;
 
     /// It is asked once for each name, unless it fails.
     fn load(&self, name: &str) -> JsResult<Module>;
+
+    /// What has to be done before `specifier` can be resolved, such as a download. Only `import` waits for it.
+    fn fetch(&self, _specifier: &str, _importer: &str) -> Option<Fetching> {
+        None
+    }
+
+    /// What may have been called at a place in one of its sources, the likeliest first. Both numbers count from 1.
+    fn callees_at(&self, _file: &str, _line: usize, _column: usize) -> Vec<String> {
+        Vec::new()
+    }
 }
+
+pub type Fetching = LocalFuture<'static, Result<(), HostError>>;
 
 #[derive(Clone)]
 pub enum Module {
@@ -49,11 +62,26 @@ pub(super) struct Registry {
 }
 
 struct Record {
-    module: Module,
-    /// The name for each of its static imports, once all of them have been resolved.
+    /// Until the engine has made its own record of it.
+    module: RefCell<Option<(Module, Charge)>>,
+    /// Those of its static imports. `None` if it has no code.
+    specifiers: Option<Vec<String>>,
+    /// The name for each specifier, once all of them have been resolved.
     imports: OnceCell<HashMap<String, String>>,
     /// The engine's own record, which it owns.
     definition: OnceCell<*mut q::JSModuleDef>,
+}
+
+/// A graph that is being loaded, in the order in which its modules will run.
+pub(super) struct Preparation {
+    pending: Vec<String>,
+    with_code: HashSet<String>,
+}
+
+pub(super) enum Step {
+    Done,
+    More,
+    Wait(Fetching),
 }
 
 impl Registry {
@@ -66,11 +94,11 @@ impl Registry {
         self.by_name.borrow().get(name).cloned()
     }
 
-    fn loader(&self) -> JsResult<Rc<dyn Loader>> {
+    pub fn loader(&self) -> JsResult<Rc<dyn Loader>> {
         self.loader.borrow().clone().ok_or_else(|| Throw::error("there are no modules here"))
     }
 
-    fn resolve(&self, specifier: &str, importer: &str) -> JsResult<String> {
+    pub fn resolve(&self, specifier: &str, importer: &str) -> JsResult<String> {
         if specifier == INTRINSICS && importer.starts_with(HOST_FILES) {
             return Ok(INTRINSICS.into());
         }
@@ -78,33 +106,58 @@ impl Registry {
     }
 
     /// Keeps the first module of a name, which loading may have added itself.
-    fn add(&self, name: &str, module: Module) -> Rc<Record> {
-        let record = Rc::new(Record { module, imports: OnceCell::new(), definition: OnceCell::new() });
-        self.by_name.borrow_mut().entry(name.into()).or_insert(record).clone()
+    fn add(&self, name: &str, module: Module) -> JsResult<Rc<Record>> {
+        let (specifiers, bytes) = match &module {
+            Module::Code { compiled, .. } => (Some(compiled.imports.clone()), compiled.bytecode.len()),
+            Module::Exports(_) => (None, 0),
+        };
+        let module = Some((module, Realm::charge(bytes)?)).into();
+        let record = Rc::new(Record { module, specifiers, imports: OnceCell::new(), definition: OnceCell::new() });
+        Ok(self.by_name.borrow_mut().entry(name.into()).or_insert(record).clone())
     }
 
-    /// Loads `root` and all that it imports, in the order in which they will run. Gives the names of those with code.
-    fn prepare(&self, root: &str) -> JsResult<HashSet<String>> {
-        let mut with_code = HashSet::new();
-        let mut pending = vec![root.to_owned()];
-        while let Some(name) = pending.pop() {
-            Realm::check_running()?;
-            let record = match self.find(&name) {
-                Some(record) => record,
-                None if name == INTRINSICS => self.add(&name, Module::Exports(intrinsics::exports())),
-                None => self.add(&name, self.loader()?.load(&name)?),
-            };
-            let Module::Code { compiled, .. } = &record.module else { continue };
-            if record.imports.get().is_none() {
-                let resolve = |specifier: &String| Ok((specifier.clone(), self.resolve(specifier, &name)?));
-                _ = record.imports.set(compiled.imports.iter().map(resolve).collect::<JsResult<_>>()?);
-            }
-            if with_code.insert(name) {
-                let imports = record.imports.get().expect("they have just been resolved");
-                pending.extend(compiled.imports.iter().rev().map(|specifier| imports[specifier].clone()));
-            }
+    fn load(&self, name: &str) -> JsResult<Rc<Record>> {
+        match self.find(name) {
+            Some(record) => Ok(record),
+            None if name == INTRINSICS => self.add(name, Module::Exports(intrinsics::exports())),
+            None => self.add(name, self.loader()?.load(name)?),
         }
-        Ok(with_code)
+    }
+}
+
+impl Preparation {
+    pub fn of(root: &str) -> Self {
+        Self { pending: vec![root.into()], with_code: HashSet::new() }
+    }
+
+    /// Loads one more module into the current realm. Unless it `may_wait`, what has not been fetched is missing.
+    pub fn step(&mut self, may_wait: bool) -> JsResult<Step> {
+        let runtime = runtime::current();
+        let modules = &runtime.modules;
+        let Some(name) = self.pending.pop() else { return Ok(Step::Done) };
+        Realm::check_running()?;
+        let record = modules.load(&name)?;
+        let Some(specifiers) = &record.specifiers else { return Ok(Step::More) };
+        if record.imports.get().is_none() {
+            let loader = modules.loader()?;
+            if may_wait && let Some(fetching) = specifiers.iter().find_map(|specifier| loader.fetch(specifier, &name)) {
+                self.pending.push(name);
+                return Ok(Step::Wait(fetching));
+            }
+            let resolve = |specifier: &String| Ok((specifier.clone(), modules.resolve(specifier, &name)?));
+            _ = record.imports.set(specifiers.iter().map(resolve).collect::<JsResult<_>>()?);
+        }
+        if self.with_code.insert(name) {
+            let imports = record.imports.get().expect("they have just been resolved");
+            self.pending.extend(specifiers.iter().rev().map(|specifier| imports[specifier].clone()));
+        }
+        Ok(Step::More)
+    }
+
+    /// Loads all the rest, and gives the names of the graph's modules that have code.
+    fn finish(mut self) -> JsResult<HashSet<String>> {
+        while let Step::More = self.step(false)? {}
+        Ok(self.with_code)
     }
 }
 
@@ -113,11 +166,11 @@ impl Realm {
         self.runtime().modules.loader.replace(Some(loader));
     }
 
-    /// Starts a module in the current realm. Once the promise is fulfilled, [`Realm::import`] gives its namespace.
-    pub fn start_module(name: &str) -> JsResult<Value> {
+    /// Starts a module in the current realm. Once the promise is fulfilled, its namespace is complete.
+    pub(super) fn start_module(name: &str) -> JsResult<Value> {
         let runtime = runtime::current();
         let modules = &runtime.modules;
-        let graph = modules.prepare(name)?;
+        let graph = Preparation::of(name).finish()?;
         // The engine cannot evaluate a module that depends on one which is in the middle of its own evaluation.
         if modules.in_evaluation.borrow().iter().any(|outer| !outer.is_disjoint(&graph)) {
             let message =
@@ -142,10 +195,15 @@ impl Realm {
                 return Err(HostError::new("Error", message).with("code", "ERR_REQUIRE_ASYNC_MODULE").into());
             };
             outcome?;
-            let definition = definition_of(name)?;
-            // SAFETY: the context and the module are live, and it has been linked.
-            Value::run(|context| unsafe { q::JS_GetModuleNamespace(context, definition) })
+            Self::namespace(name)
         })
+    }
+
+    /// The module has been started.
+    pub(super) fn namespace(name: &str) -> JsResult<Value> {
+        let definition = definition_of(name)?;
+        // SAFETY: the context and the module are live, and it has been linked.
+        Value::run(|context| unsafe { q::JS_GetModuleNamespace(context, definition) })
     }
 
     /// The namespace of the host's own module at `path`, which the loader knows under [`HOST_FILES`].
@@ -170,7 +228,7 @@ impl Glue {
     pub fn load(&self, natives: impl FnOnce() -> Value) -> JsResult<Value> {
         Realm::cached(&format!("glue {}", self.name), || {
             let module = Module::of_host(self.name, self.source)?;
-            runtime::current().modules.add(&format!("{HOST_FILES}{}", self.name), module);
+            runtime::current().modules.add(&format!("{HOST_FILES}{}", self.name), module)?;
             Realm::import_host(self.name)?.get("default")?.apply(&[natives()])
         })
     }
@@ -198,10 +256,12 @@ fn definition_of(name: &str) -> JsResult<*mut q::JSModuleDef> {
     if let Some(&known) = record.definition.get() {
         return Ok(known);
     }
-    let definition = match &record.module {
-        Module::Code { compiled, meta } => read_code(compiled, meta)?,
-        Module::Exports(exports) => declare_exports(name, exports)?,
+    let module = record.module.borrow().as_ref().map(|(module, _)| module.clone());
+    let definition = match module.expect("it is kept until there is a definition") {
+        Module::Code { compiled, meta } => read_code(&compiled, &meta)?,
+        Module::Exports(exports) => declare_exports(name, &exports)?,
     };
+    record.module.take();
     Ok(*record.definition.get_or_init(|| definition))
 }
 
@@ -260,7 +320,7 @@ unsafe extern "C" fn fill_exports(_: *mut q::JSContext, definition: *mut q::JSMo
     })
 }
 
-/// The engine's hook for a specifier. One that has not been prepared is that of an `import()`.
+/// The engine's hook for a specifier. Only the compiler meets one that has not been prepared.
 pub(super) unsafe extern "C" fn resolve(
     _: *mut q::JSContext,
     importer: *const c_char,
@@ -277,7 +337,7 @@ pub(super) unsafe extern "C" fn resolve(
             Some(name) => name,
             None => {
                 let name = modules.resolve(&specifier, &importer)?;
-                modules.prepare(&name)?;
+                modules.load(&name)?;
                 name
             }
         };

@@ -30,9 +30,6 @@ pub trait Tenant: Any {
     fn report(&self, what: &str, fault: &Fault);
 
     fn note_time(&self, cpu: Duration);
-
-    /// A line, counted from 1, of a file that the realm has run, for naming what an error is about.
-    fn source_line(&self, file: &str, line: usize) -> Option<String>;
 }
 
 /// It lives while a handle to it does, or while a realm that lives uses one of its objects.
@@ -138,7 +135,20 @@ fn add_built_ins() -> JsResult<()> {
         status(runtime.run(|context| unsafe { add(context) })?)?;
     }
     runtime.intrinsics.save()?;
+    describe_natives_as_v8_does()?;
     jobs::follow_waiters(Value::intrinsic("Promise"))
+}
+
+/// Libraries recognise a built-in by its exact text.
+fn describe_natives_as_v8_does() -> JsResult<()> {
+    let prototype = Value::intrinsic("Function.prototype");
+    let to_string = Value::function_holding("toString", vec![prototype.get("toString")?], |args| {
+        let text = args.held[0].call(args.this, &[])?;
+        let head = text.with_str(|text| text.strip_suffix("{\n    [native code]\n}").map(String::from))?;
+        Ok(head.map_or(text, |head| format!("{head}{{ [native code] }}").into()))
+    });
+    prototype.define_hidden("toString", to_string);
+    Ok(())
 }
 
 impl Clone for Realm {

@@ -55,6 +55,14 @@ impl Value {
         Ok(!self.is_function() && (!prototype.is_object() || prototype.is_intrinsic("Object.prototype")))
     }
 
+    /// Whether it was written with `class`, and so can only be constructed.
+    pub fn is_class(&self) -> JsResult<bool> {
+        let prototype = self.own_property(&Atom::new("prototype"))?;
+        // A frozen function's cannot be written either.
+        let is_fixed = prototype.is_some_and(|prototype| !prototype.has(q::JS_PROP_WRITABLE));
+        Ok(self.is_constructor() && is_fixed && self.with_str(|text| text.starts_with("class"))?)
+    }
+
     /// What its constructor is called.
     pub(super) fn class_name(&self) -> String {
         match self.prototype().and_then(|prototype| prototype.get("constructor")?.get("name")) {

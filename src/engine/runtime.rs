@@ -13,8 +13,8 @@ use std::{
 use rquickjs_sys as q;
 
 use super::{
-    Account, Activity, Cause, Fault, JsResult, Tenant, Throw, alarm, globals, heap, heap::Heap, intrinsics::Intrinsics,
-    jobs, jump, lazy, limits, membrane, module, native, realm, stack,
+    Account, Activity, Cause, Fault, JsResult, Tenant, Throw, alarm, globals, heap, heap::Heap, import,
+    intrinsics::Intrinsics, jobs, jump, lazy, limits, membrane, module, native, realm, stack,
 };
 use crate::base::tasks::Latch;
 
@@ -209,6 +209,7 @@ unsafe fn start(heap: &Heap) -> Option<(*mut q::JSRuntime, *mut q::JSContext, Cl
         q::JS_SetInterruptHandler(runtime, Some(limits::poll), ptr::null_mut());
         q::JS_SetHostPromiseRejectionTracker(runtime, Some(jobs::track_rejection), ptr::null_mut());
         q::JS_SetModuleLoaderFunc(runtime, Some(module::resolve), Some(module::instantiate), ptr::null_mut());
+        q::JS_SetDynamicImportFunc(runtime, Some(import::import_dynamically), ptr::null_mut());
         let register = |definition: q::JSClassDef| {
             let id = q::JS_NewClassID(runtime, &mut 0);
             (q::JS_NewClass(runtime, id, &definition) == 0).then_some(id)

@@ -23,10 +23,6 @@ impl Tenant for Log {
     }
 
     fn note_time(&self, _: Duration) {}
-
-    fn source_line(&self, _: &str, _: usize) -> Option<String> {
-        None
-    }
 }
 
 /// Modules from a list of names and sources.

@@ -4,9 +4,11 @@
 
 pub mod clock;
 pub mod files;
+pub mod fork;
 pub mod http;
 pub mod process;
 pub mod signals;
+pub mod staging;
 pub mod stderr;
 pub mod stdio;
 pub mod workspace;

@@ -3,6 +3,7 @@
 mod fence;
 
 use std::{
+    cell::RefCell,
     path::{Path, PathBuf},
     rc::Rc,
 };
@@ -10,16 +11,17 @@ use std::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Package, PackageEntry, Plugin, Runner};
+use super::{Package, PackageEntry, Plugin, Runner, plugin::Origin};
 use crate::{
     base::{
         quota::{Quota, Share},
         text,
     },
-    cordis::journal::Journal,
-    engine::{self, Fault},
+    cordis::{Kind, journal::Journal},
+    engine::Fault,
     firewall, json,
     os::{files, workspace::Boundary},
+    packages::{EXTENSIONS, Entry},
 };
 
 pub const MAX_SOURCE_UNITS: usize = 240 << 10;
@@ -53,7 +55,10 @@ pub enum Source<'a> {
 /// Where a plugin's packages come from.
 pub enum Home {
     Session(Rc<str>),
-    File(PathBuf),
+    /// It changes when another file of the same name wins.
+    File(RefCell<PathBuf>),
+    /// The marketplace.
+    Installed,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -78,14 +83,13 @@ pub(super) struct Room {
 }
 
 /// A package before it has an id.
-#[derive(Default)]
 pub(super) struct Draft {
     pub name: String,
     pub purpose: String,
     pub host: Option<String>,
     pub client: Option<String>,
-    pub is_from_file: bool,
-    pub defect: Option<Fault>,
+    pub origin: Origin,
+    pub kind: Result<Kind, Fault>,
 }
 
 impl Runner {
@@ -94,27 +98,23 @@ impl Runner {
         let Definition { session, plugin, name, purpose, host, client } = definition;
         let name = filled("name", name)?;
         let purpose = filled("purpose", purpose)?;
-        let is_from_file = matches!(host, Some(Source::File(_)));
-        let host = match host {
-            Some(Source::File(path)) => Some(self.read_host_file(path)?),
-            Some(Source::Text(source)) => Some(fence::inside(source).map_or(source, |code| &source[code]).into()),
-            None => None,
+        let (host, origin) = match host {
+            Some(host) => self.read_host(host).map(|(source, origin)| (Some(source), origin))?,
+            None => (None, Origin::Text),
         };
-        // The wire has not seen what a file holds, or what a string of JSON spells.
-        if host.as_deref().is_some_and(firewall::refuses_text) {
-            return Err(DefineError::Credential);
-        }
-        for (field, source) in [("code.host", host.as_deref()), ("code.client", client)] {
-            let file = match plugin {
-                Subject::Existing { plugin_id } => format!("{}.js", text::cut(plugin_id, 130)),
-                Subject::New { .. } => field.into(),
-            };
-            source
-                .iter()
-                .try_for_each(|source| check_syntax(source, &file))
-                .map_err(|why| format!("{field} has {why}"))?;
-        }
-        let draft = Draft { name, purpose, host, client: client.map(String::from), is_from_file, defect: None };
+        // The id that it will have, so that its start finds it compiled.
+        let (id, file) = match plugin {
+            Subject::New { id_prefix } => (self.free_id(id_prefix.trim()), None),
+            Subject::Existing { plugin_id } => (plugin_id.into(), Some(format!("{}.js", text::cut(plugin_id, 130)))),
+        };
+        let check = |field: &str, entry: Entry| {
+            let explain = |error| format!("{field} has {}", entry.explain(&error, file.as_deref().unwrap_or(field)));
+            entry.check().map_err(explain)
+        };
+        let kind = host.as_ref().map(|source| check("code.host", origin.entry(&id, source))).transpose()?;
+        client.map(|source| check("code.client", Origin::Text.entry(&id, source))).transpose()?;
+        let kind = Ok(kind.unwrap_or(Kind::FunctionBody));
+        let draft = Draft { name, purpose, host, client: client.map(String::from), origin, kind };
         let (plugin, room) = match plugin {
             Subject::New { id_prefix } => {
                 let prefix = id_prefix.trim();
@@ -123,7 +123,8 @@ impl Runner {
                 }
                 let room = self.room.for_package(&draft)?;
                 let listing = self.room.for_plugin(session)?;
-                (self.add_plugin(self.free_id(prefix), Home::Session(session.into()), listing), room)
+                self.plugin_ids.0.update(|count| count + 1);
+                (self.add_plugin(id, Home::Session(session.into()), listing), room)
             }
             Subject::Existing { plugin_id } => {
                 (self.find_editable(session, plugin_id)?, self.room.for_package(&draft)?)
@@ -143,55 +144,77 @@ impl Runner {
         let known = self.plugins.borrow().get(id).cloned();
         let room = self.room.for_package(&draft)?;
         let plugin = match known {
-            Some(plugin) if plugin.file() == Some(path) => plugin,
-            Some(_) => return Err(format!("another plugin has the id {id}")),
-            None => self.add_plugin(id.into(), Home::File(path.into()), self.room.for_plugin(&id.repeat(2))?),
+            Some(plugin) => plugin,
+            None => self.add_plugin(id.into(), Home::File(RefCell::default()), self.room.for_plugin(&id.repeat(2))?),
         };
+        let Home::File(file) = &plugin.home else { return Err(format!("another plugin has the id {id}")) };
+        file.replace(path.into());
         let package = self.add_package(&plugin, draft, room);
         Ok((plugin, package))
     }
 
-    fn find_editable(&self, session: &str, plugin_id: &str) -> Result<Rc<Plugin>, String> {
-        let plugin = self.find(session, plugin_id).map_err(|missing| missing.to_string())?;
-        plugin.check_editable().map(|()| plugin)
+    /// The source, which has no credential in it.
+    pub(super) fn read_host(&self, host: Source) -> Result<(String, Origin), DefineError> {
+        let (source, origin) = match host {
+            Source::File(path) => self.read_host_file(path)?,
+            Source::Text(source) => (fence::inside(source).map_or(source, |code| &source[code]).into(), Origin::Text),
+        };
+        // The wire has not seen what a file holds, or what a string of JSON spells.
+        if firewall::refuses_text(&source) { Err(DefineError::Credential) } else { Ok((source, origin)) }
     }
 
-    /// A file called `1.js` has the id that the prefix `file` would give.
+    fn find_editable(&self, session: &str, plugin_id: &str) -> Result<Rc<Plugin>, String> {
+        let plugin = self.find(session, plugin_id).map_err(|missing| missing.to_string())?;
+        plugin.check_editable("cordis_define with keep").map(|()| plugin)
+    }
+
+    /// The next id, which is not taken by asking. A file called `1.js` has the one that the prefix `file` would give.
     fn free_id(&self, prefix: &str) -> Rc<str> {
         loop {
-            let id = self.plugin_ids.next(prefix);
-            if !self.plugins.borrow().contains_key(&id) {
-                return id;
+            let id = format!("{}-{}", text::cut(prefix, 10), self.plugin_ids.0.get() + 1);
+            if !self.plugins.borrow().contains_key(&*id) {
+                return id.into();
             }
+            self.plugin_ids.0.update(|count| count + 1);
         }
     }
 
     fn add_plugin(&self, id: Rc<str>, home: Home, listing: Share) -> Rc<Plugin> {
-        let journal = Journal::new(id.clone(), self.cordis.config.echoes_faults).into();
-        let plugin = Rc::new(Plugin { id: id.clone(), home, journal, state: Default::default(), _listing: listing });
+        let plugin = self.new_plugin(id.clone(), home, listing);
         self.plugins.borrow_mut().insert(id, plugin.clone());
         plugin
     }
 
+    pub(super) fn new_plugin(&self, id: Rc<str>, home: Home, listing: Share) -> Rc<Plugin> {
+        let journal = Journal::new(id.clone(), self.cordis.config.echoes_faults).into();
+        Rc::new(Plugin { id, home, journal, state: RefCell::default(), _listing: listing })
+    }
+
     fn add_package(&self, plugin: &Plugin, draft: Draft, room: [Share; 2]) -> Rc<Package> {
-        let Draft { name, purpose, host, client, is_from_file, defect } = draft;
-        let id = self.package_ids.next("pkg");
-        let package =
-            Rc::new(Package { id: id.clone(), name, purpose, host, client, is_from_file, defect, _room: room });
-        plugin.state.borrow_mut().packages.insert(id, package.clone());
+        let package = draft.into_package(self.package_ids.next("pkg"), room);
+        plugin.state.borrow_mut().packages.insert(package.id.clone(), package.clone());
         self.cordis.bump_revision();
         package
     }
 
-    fn read_host_file(&self, path: &str) -> Result<String, String> {
+    fn read_host_file(&self, path: &str) -> Result<(String, Origin), String> {
         let refuse =
             |why: &dyn std::fmt::Display| format!("code.hostFile {:?} cannot be used: {why}", text::cut(path, 200));
         let real = Boundary::of(&self.cordis.config.workspace).and_then(|boundary| boundary.confine(path.as_ref()));
         let real = real.map_err(|why| refuse(&why))?.ok_or_else(|| refuse(&"it lies outside the workspace"))?;
-        if real.extension().is_none_or(|extension| extension != "js") {
-            return Err(refuse(&"it is not a .js file"));
+        if real.extension().is_none_or(|extension| !EXTENSIONS.iter().any(|known| extension == *known)) {
+            return Err(refuse(&"it is not a .js, .mjs, .ts or .mts file"));
         }
-        read_source(&real).map_err(|why| refuse(&why))
+        Ok((read_source(&real).map_err(|why| refuse(&why))?, Origin::File(real.into())))
+    }
+}
+
+impl Draft {
+    pub fn into_package(self, id: Rc<str>, room: [Share; 2]) -> Rc<Package> {
+        let Self { name, purpose, host, client, origin, kind } = self;
+        let is_from_file = matches!(origin, Origin::File(_));
+        let own_files = Rc::default();
+        Rc::new(Package { id, name, purpose, host, client, is_from_file, origin, kind, own_files, _room: room })
     }
 }
 
@@ -202,14 +225,14 @@ impl<'a> Source<'a> {
 }
 
 impl Plugin {
-    pub fn file(&self) -> Option<&Path> {
-        if let Home::File(path) = &self.home { Some(path) } else { None }
+    pub fn file(&self) -> Option<PathBuf> {
+        if let Home::File(path) = &self.home { Some(path.borrow().clone()) } else { None }
     }
 
-    pub(super) fn check_editable(&self) -> Result<(), String> {
-        self.file().map_or(Ok(()), |path| {
-            Err(format!("plugin {} is the file {}; edit or delete that file instead", self.id, path.display()))
-        })
+    /// `other_way` is how the agent can do it to a standing plugin.
+    pub(super) fn check_editable(&self, other_way: &str) -> Result<(), String> {
+        let Some(path) = self.file() else { return Ok(()) };
+        Err(format!("plugin {} is the file {}; edit or delete that file, or use {other_way}", self.id, path.display()))
     }
 }
 
@@ -227,31 +250,19 @@ pub(super) fn read_source(path: &Path) -> Result<String, String> {
     })
 }
 
-fn filled(field: &str, text: &str) -> Result<String, DefineError> {
+pub(super) fn filled(field: &str, text: &str) -> Result<String, DefineError> {
     match text.trim() {
         "" => Err(DefineError::Refused(format!("{field} is blank"))),
         text => Ok(text.into()),
     }
 }
 
-pub(super) fn check_syntax(source: &str, file: &str) -> Result<(), String> {
-    engine::check_syntax(source).map_err(|engine::SyntaxError { message, line, excerpt }| {
-        let is_module_syntax = ["import ", "export "].iter().any(|keyword| excerpt.starts_with(keyword));
-        let hint = if is_module_syntax {
-            "\nA source is the body of a function, not a module: end it with `return { apply(ctx) { … } }`."
-        } else {
-            ""
-        };
-        format!("a syntax error at {file}:{line}: {message}\n    {excerpt}{hint}")
-    })
-}
-
 impl Room {
-    fn for_plugin(&self, own_text: &str) -> Result<Share, String> {
+    pub fn for_plugin(&self, own_text: &str) -> Result<Share, String> {
         self.listed.take(PLUGIN_BYTES + json::encoded_len(own_text)).ok_or_else(Self::full)
     }
 
-    fn for_package(&self, draft: &Draft) -> Result<[Share; 2], String> {
+    pub fn for_package(&self, draft: &Draft) -> Result<[Share; 2], String> {
         let listed = self.listed.take(PACKAGE_BYTES + json::encoded_len(&[&draft.name, &draft.purpose]));
         let sources = self.sources.take([&draft.host, &draft.client].into_iter().flatten().map(String::len).sum());
         listed.zip(sources).map(Into::into).ok_or_else(Self::full)

@@ -96,7 +96,7 @@ impl Invocation<'_> {
 
     async fn on_service(&self, run: &Run, name: &str) -> Result<String, InvokeError> {
         let id = &run.owner().journal.plugin_id;
-        if run.active_fiber().is_none() {
+        if !run.is_applied() {
             return Err(InvokeError::new(
                 InvokeCode::ServiceNotActive,
                 &format!("plugin {id} is waiting for a service"),

@@ -1,12 +1,14 @@
 //! The runner: every plugin's life, from its definition to its removal.
 //!
-//! A *plugin* belongs to a session or to a file and holds immutable *packages*, its versions. At most one *run* of
-//! one package is active at a time.
+//! A *plugin* belongs to a session, a file or the marketplace, and holds immutable *packages*, its versions. At most
+//! one *run* of one package is active at a time.
 
 mod define;
 mod directory;
+mod installed;
 mod inventory;
 mod invoke;
+mod keep;
 mod plugin;
 mod policy;
 mod recovery;
@@ -24,8 +26,10 @@ use std::{
 pub use define::{DefineError, Definition, Home, MAX_SOURCE_UNITS, Receipt, Source, Subject};
 pub use directory::Directory;
 use indexmap::IndexMap;
+pub use installed::Condition;
 pub use inventory::{HalfStatus, PackageEntry, PluginEntry, RunIds, Status};
 pub use invoke::{Invocation, InvokeCode, InvokeError};
+pub use keep::KeepError;
 pub use plugin::{Active, Mode, Package, Plugin};
 pub use start::{StartError, Started};
 
@@ -45,12 +49,16 @@ pub struct Runner {
     pub cordis: &'static Cordis,
     pub services: Services,
     plugins: RefCell<IndexMap<Rc<str>, Rc<Plugin>>>,
+    /// Those of the marketplace, which no session sees.
+    installed: RefCell<Vec<Rc<Plugin>>>,
     plugin_ids: Counter,
     package_ids: Counter,
     run_ids: Counter,
     room: define::Room,
     /// Set when the standing plugins have had their first start.
     standing: OnceCell<Latch>,
+    /// The standing plugins' files as they were last taken in.
+    known_files: RefCell<standing::Files>,
     api: OnceCell<Api>,
     /// The plugins that are starting afresh, each with a latch for when that is done.
     restarts: RefCell<HashMap<Rc<str>, Latch>>,
@@ -75,6 +83,8 @@ impl Runner {
             cordis,
             services: services::mount(cordis),
             plugins: RefCell::default(),
+            installed: RefCell::default(),
+            known_files: RefCell::default(),
             plugin_ids: Counter::default(),
             package_ids: Counter::default(),
             run_ids: Counter::default(),
@@ -91,6 +101,11 @@ impl Runner {
             Some(_) => Err(Missing::Foreign(plugin_id.into())),
             None => Err(Missing::Unknown(text::cut(plugin_id, 130).into())),
         }
+    }
+
+    /// Whether it has not been forgotten, after which another may have its id.
+    fn is_known(&self, plugin: &Rc<Plugin>) -> bool {
+        self.plugins.borrow().get(&plugin.id).is_some_and(|known| Rc::ptr_eq(known, plugin))
     }
 
     /// A session's plugins, or everybody's, in order of creation.

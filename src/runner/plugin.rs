@@ -2,6 +2,7 @@
 
 use std::{
     cell::{Cell, Ref, RefCell},
+    path::Path,
     rc::Rc,
 };
 
@@ -12,8 +13,9 @@ use serde::{Deserialize, Serialize};
 use super::{Home, policy::StandIn};
 use crate::{
     base::{quota::Share, tasks::Latch},
-    cordis::{Run, journal::Journal},
+    cordis::{Kind, Run, journal::Journal},
     engine::Fault,
+    packages::{Entry, OwnFiles, Program, Tree},
 };
 
 pub struct Plugin {
@@ -49,9 +51,20 @@ pub struct Package {
     pub client: Option<String>,
     /// The source was read from a file, so it has not passed the client's firewall.
     pub is_from_file: bool,
-    /// Why a standing plugin's file cannot run. A definition with such a fault is refused instead.
-    pub(super) defect: Option<Fault>,
+    pub(super) origin: Origin,
+    /// Or why a standing plugin's file cannot run. A definition with such a fault is refused instead.
+    pub(super) kind: Result<Kind, Fault>,
+    /// What its runs have imported.
+    pub(super) own_files: Rc<OwnFiles>,
     pub(super) _room: [Share; 2],
+}
+
+#[derive(Clone)]
+pub(super) enum Origin {
+    Text,
+    /// A real path. The source is what the file held when the package was made.
+    File(Rc<Path>),
+    Installed(Rc<Tree>),
 }
 
 /// One start of one package.
@@ -95,6 +108,30 @@ pub enum Mode {
     Update,
 }
 
+impl Origin {
+    pub fn entry(&self, plugin_id: &Rc<str>, source: &str) -> Entry {
+        let path = if let Self::File(path) = self { Some(path.clone()) } else { None };
+        Entry { plugin_id: plugin_id.clone(), source: source.into(), path }
+    }
+}
+
+impl Package {
+    pub(super) fn program(&self, plugin_id: &Rc<str>) -> Program {
+        match &self.origin {
+            Origin::Installed(tree) => Program::Tree(tree.clone()),
+            origin => {
+                let entry = origin.entry(plugin_id, self.host.as_deref().unwrap_or_default());
+                Program::Entry(entry, self.own_files.clone())
+            }
+        }
+    }
+
+    /// The real path of its source.
+    pub fn path(&self) -> Option<&Path> {
+        if let Origin::File(path) = &self.origin { Some(path) } else { None }
+    }
+}
+
 impl Active {
     /// All the services that it provides, sorted.
     pub fn service_names(&self) -> Vec<Rc<str>> {
@@ -121,10 +158,19 @@ impl Plugin {
             .ok_or_else(|| format!("plugin {} has no package {:?}", self.id, crate::base::text::cut(package_id, 130)))
     }
 
+    pub fn newest_package(&self) -> Option<Rc<Package>> {
+        self.state().packages.last().map(|(_, package)| package.clone())
+    }
+
+    pub(super) fn is_installed(&self) -> bool {
+        matches!(self.home, Home::Installed)
+    }
+
     pub(super) fn is_seen_by(&self, session: &str) -> bool {
         match &self.home {
             Home::Session(owner) => **owner == *session,
             Home::File(_) => true,
+            Home::Installed => false,
         }
     }
 

@@ -1,39 +1,32 @@
-//! Standing plugins: the `.js` files of one folder, which run from start-up on and follow their edits.
+//! Standing plugins: the files of one folder, which run from start-up on and follow their edits.
 
+pub(super) mod folder;
 mod retry;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs,
-    io::ErrorKind,
-    path::{Path, PathBuf},
+    path::Path,
     rc::Rc,
     time::Instant,
 };
 
+pub(super) use folder::{File, Files};
 use retry::Retries;
 
-use super::{
-    DefineError, Plugin, Runner, StartError, Started,
-    define::{self, Draft},
-};
+use super::{DefineError, Package, Plugin, Runner, StartError, Started, define::Draft, plugin::Origin};
 use crate::{
     base::{
         tasks::{self, Latch},
         text,
     },
     engine::{Cause, Fault},
-    os::{files, stderr},
+    firewall,
+    os::{
+        files, stderr,
+        workspace::{self, Boundary},
+    },
+    packages::Contents,
 };
-
-/// Every file is read four times a second.
-const MAX_FILES: usize = 256;
-
-/// Each file's source, or why it has none.
-type Files = BTreeMap<PathBuf, Result<String, String>>;
-
-/// An error is about the folder as a whole.
-type Folder = Result<Files, String>;
 
 /// The outcome of a file's start.
 pub type Loading = Latch<Result<Started, StartError>>;
@@ -41,22 +34,32 @@ pub type Loading = Latch<Result<Started, StartError>>;
 /// Keeps the plugins in step with their folder.
 struct Follower {
     runner: &'static Runner,
-    known: Files,
+    folder: &'static Path,
     /// Why the folder could not be read, if it could not the last time.
     complaint: Option<String>,
     retries: Rc<Retries>,
+}
+
+/// What the disk holds at one moment.
+struct Look {
+    files: Files,
+    /// For each plugin that has imported a file which has since changed: what those files hold now.
+    changed_imports: BTreeMap<String, Contents>,
+}
+
+pub(super) fn id_of(name: &str) -> String {
+    format!("file-{name}")
 }
 
 impl Runner {
     /// Starts the standing plugins, unless that has been done. The latch is set when each has started or failed.
     pub fn load_standing(&'static self) -> &'static Latch {
         self.standing.get_or_init(|| {
-            let Some(path) = &self.cordis.config.plugins else { return tasks::start_shared(async {}) };
+            let Some(folder) = &self.cordis.config.plugins else { return tasks::start_shared(async {}) };
             let retries = Rc::new(Retries::new(self));
-            let mut follower =
-                Follower { runner: self, known: Files::new(), complaint: None, retries: retries.clone() };
-            let starts = follower.read(path).map(|files| follower.take_in(files)).unwrap_or_default();
-            tasks::spawn(follower.follow(path));
+            let mut follower = Follower { runner: self, folder, complaint: None, retries: retries.clone() };
+            let starts = follower.look().map(|look| follower.take_in(look)).unwrap_or_default();
+            tasks::spawn(follower.follow());
             tasks::spawn(async move { retries.keep_trying().await });
             tasks::start_shared(async move {
                 for start in starts {
@@ -66,60 +69,93 @@ impl Runner {
         })
     }
 
-    /// Runs a file as the plugin `file-NAME`, in place of an earlier version.
+    /// Runs a file as the plugin `file-NAME`. An `index` file goes by the name of its folder.
     pub fn load_file(&'static self, path: &Path) -> Result<(Rc<Plugin>, Loading), String> {
-        self.load_source(path, define::read_source(path))
+        let own_folder = path.parent().and_then(Path::file_name).map(|name| name.to_string_lossy().into_owned());
+        let name = match (folder::name_of(path), own_folder) {
+            (name, Some(own_folder)) if name == "index" => own_folder,
+            (name, _) => name,
+        };
+        if self.standing_plugin(&name).is_some_and(|other| other.file().as_deref() != Some(path)) {
+            return Err(format!("another plugin has the id {}", id_of(&name)));
+        }
+        self.load(&name, &File::read(path.into()))
     }
 
-    fn load_source(
-        &'static self,
-        path: &Path,
-        source: Result<String, String>,
-    ) -> Result<(Rc<Plugin>, Loading), String> {
-        let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        let id = format!("file-{name}");
-        let purpose = format!("The standing plugin in {name}.js.");
-        if text::utf16_len(&id) > 128 || name.contains(char::is_control) {
-            return Err("its name is too long for a plugin id, or has a control character".into());
-        }
-        [&id, &purpose]
-            .iter()
-            .try_for_each(|text| self.cordis.config.rules().check_text(text))
-            .map_err(|why| format!("its name is refused: {why}"))?;
-        let source = source.map_err(|why| format!("{} cannot be read: {why}", path.display())).and_then(|source| {
-            if crate::firewall::refuses_text(&source) { Err(DefineError::Credential.to_string()) } else { Ok(source) }
-        });
-        let defect = source
-            .as_ref()
-            .map_or_else(|why| Some(why.clone()), |source| define::check_syntax(source, &format!("{id}.js")).err());
-        let defect = defect.map(|why| Fault::new(Cause::Threw, &why));
-        let draft = Draft {
-            name: name.into(),
-            purpose,
-            host: Some(source.unwrap_or_default()),
-            client: None,
-            is_from_file: true,
-            defect,
-        };
-        let (plugin, package) = self.define_standing(&id, path, draft)?;
+    pub(super) fn standing_plugin(&self, name: &str) -> Option<Rc<Plugin>> {
+        self.plugins.borrow().get(&*id_of(name)).filter(|plugin| plugin.file().is_some()).cloned()
+    }
+
+    /// Runs `file` in place of an earlier version.
+    fn load(&'static self, name: &str, file: &File) -> Result<(Rc<Plugin>, Loading), String> {
+        let (plugin, package) = self.define_standing(&id_of(name), &file.path, self.draft_of(name, file)?)?;
+        let deadline = || Instant::now() + self.cordis.config.call_timeout;
         let updated = plugin.clone();
         let loading = tasks::start_shared(async move {
             self.supersede_start(&updated).await;
-            let is_newest = updated.state().packages.last().is_some_and(|(newest, _)| *newest == package.id);
-            let is_known = self.plugins.borrow().get(&updated.id).is_some_and(|known| Rc::ptr_eq(known, &updated));
-            if !is_newest || !is_known {
-                return Err(StartError::Cancelled(updated.id.clone()));
-            }
-            // The file is the record of its history, so only the version to roll back to is kept.
-            let current = updated.state().current.as_ref().map(|current| current.id.clone());
-            updated.state.borrow_mut().packages.retain(|id, _| *id == package.id || Some(id) == current.as_ref());
-            self.start(updated, package, None, Instant::now() + self.cordis.config.call_timeout).await
+            self.start_newest(updated, package, deadline()).await
         });
         Ok((plugin, loading))
     }
 
+    pub(super) async fn start_newest(
+        &'static self,
+        plugin: Rc<Plugin>,
+        package: Rc<Package>,
+        deadline: Instant,
+    ) -> Result<Started, StartError> {
+        if !self.is_known(&plugin) || plugin.newest_package().is_none_or(|newest| newest.id != package.id) {
+            return Err(StartError::Cancelled(plugin.id.clone()));
+        }
+        // The file is the record of its history, so only the version to roll back to is kept.
+        let current = plugin.state().current.as_ref().map(|current| current.id.clone());
+        plugin.state.borrow_mut().packages.retain(|id, _| *id == package.id || Some(id) == current.as_ref());
+        self.start(plugin, package, None, deadline).await
+    }
+
+    /// An error is about its name. What is wrong with its source fails its start instead.
+    pub(super) fn draft_of(&self, name: &str, file: &File) -> Result<Draft, String> {
+        let id: Rc<str> = id_of(name).into();
+        let folder = self.cordis.config.plugins.as_deref().or(file.path.parent());
+        let shown = folder.and_then(|folder| file.path.strip_prefix(folder).ok()).unwrap_or(&file.path);
+        let purpose = format!("The standing plugin in {}.", shown.display());
+        if text::utf16_len(&id) > 128 || name.contains(char::is_control) {
+            return Err("its name is too long for a plugin id, or has a control character".into());
+        }
+        for text in [&*id, &purpose] {
+            self.cordis.config.rules().check_text(text).map_err(|why| format!("its name is refused: {why}"))?;
+        }
+        let (source, origin, kind) = match self.admit(file) {
+            Ok((source, origin)) => {
+                let entry = origin.entry(&id, source);
+                let kind = entry.check().map_err(|error| entry.explain(&error, &entry.file_name()));
+                (source, origin, kind)
+            }
+            Err(why) => ("", Origin::Text, Err(why)),
+        };
+        let kind = kind.map_err(|why| Fault::new(Cause::Threw, &why));
+        Ok(Draft { name: name.into(), purpose, host: Some(source.into()), client: None, origin, kind })
+    }
+
+    fn admit<'a>(&self, file: &'a File) -> Result<(&'a str, Origin), String> {
+        let config = &self.cordis.config;
+        let unreadable = |why: &dyn std::fmt::Display| format!("{} cannot be read: {why}", file.path.display());
+        let source = file.source.as_ref().map_err(|why| unreadable(why))?;
+        let real_path = |path: &Path| workspace::real_path(&std::path::absolute(path)?);
+        let real = real_path(&file.path).map_err(|why| unreadable(&why))?;
+        let is_hosts = Boundary::of(&config.workspace).is_ok_and(|boundary| boundary.is_hosts(&real));
+        let folder = config.plugins.as_deref().and_then(|folder| real_path(folder).ok());
+        if is_hosts && !folder.is_some_and(|folder| real.starts_with(folder)) {
+            return Err(unreadable(&"it lies in the host's own folder"));
+        }
+        if firewall::refuses_text(source) {
+            return Err(DefineError::Credential.to_string());
+        }
+        Ok((source, Origin::File(real.into())))
+    }
+
     /// An edit need not wait for a version that is stuck in its start. The run that was serving before it goes on.
-    async fn supersede_start(&self, plugin: &Plugin) {
+    pub(super) async fn supersede_start(&self, plugin: &Plugin) {
         while let Some(transition) = { plugin.state().transition.clone() } {
             transition.abandoned.set(());
             transition.done.wait().await;
@@ -128,70 +164,64 @@ impl Runner {
 }
 
 impl Follower {
-    async fn follow(mut self, folder: &Path) {
+    async fn follow(mut self) {
+        let known = &self.runner.known_files;
         loop {
             tokio::time::sleep(files::POLL).await;
-            let Some(first) = self.read(folder).filter(|files| *files != self.known) else { continue };
+            let has_news = |look: &Look| look.files != *known.borrow() || !look.changed_imports.is_empty();
+            let Some(first) = self.look().filter(has_news) else { continue };
             tokio::time::sleep(files::STILL).await;
-            let Some(mut files) = self.read(folder) else { continue };
+            let Some(mut look) = self.look() else { continue };
             // A file that is still moving stays as it was known until a later round, and holds up no other.
-            let paths = BTreeSet::from_iter(first.keys().chain(files.keys()).cloned());
-            for path in paths {
-                if first.get(&path) != files.get(&path) {
-                    match self.known.get(&path) {
-                        Some(known) => files.insert(path, known.clone()),
-                        None => files.remove(&path),
+            for name in BTreeSet::from_iter(first.files.keys().chain(look.files.keys()).cloned()) {
+                if first.files.get(&name) != look.files.get(&name) {
+                    match known.borrow().get(&name) {
+                        Some(known) => look.files.insert(name, known.clone()),
+                        None => look.files.remove(&name),
                     };
                 }
             }
-            self.take_in(files);
+            look.changed_imports.retain(|name, contents| first.changed_imports.get(name) == Some(contents));
+            self.take_in(look);
         }
     }
 
     /// While the folder cannot be read, the plugins stay as they are.
-    fn read(&mut self, folder: &Path) -> Option<Files> {
-        let outcome = read_folder(folder);
+    fn look(&mut self) -> Option<Look> {
+        let outcome = folder::read(self.folder);
         let complaint = outcome.as_ref().err().cloned();
         if complaint != self.complaint {
             complaint.iter().for_each(stderr::notice);
             self.complaint = complaint;
         }
-        outcome.ok()
+        let files = outcome.ok()?;
+        let changed = |name: &String| {
+            let package = self.runner.standing_plugin(name)?.newest_package()?;
+            Some((name.clone(), package.own_files.changed()?))
+        };
+        Some(Look { changed_imports: files.keys().filter_map(changed).collect(), files })
     }
 
-    /// Makes the plugins match `files`.
-    fn take_in(&mut self, files: Files) -> Vec<Loading> {
+    /// Makes the plugins match the disk.
+    fn take_in(&mut self, Look { files, changed_imports }: Look) -> Vec<Loading> {
+        let runner = self.runner;
         self.retries.note_names();
-        for plugin in self.runner.plugins(None) {
-            if plugin.file().is_some_and(|path| !files.contains_key(path)) {
-                drop(self.runner.forget(&plugin));
-            }
+        let before = runner.known_files.replace(files.clone());
+        for plugin in
+            before.keys().filter(|name| !files.contains_key(*name)).filter_map(|name| runner.standing_plugin(name))
+        {
+            drop(runner.forget(&plugin));
         }
         let mut starts = Vec::new();
-        for (path, source) in files.iter().filter(|(path, source)| self.known.get(*path) != Some(source)) {
-            match self.runner.load_source(path, source.clone()) {
+        for (name, file) in &files {
+            if before.get(name) == Some(file) && !changed_imports.contains_key(name) {
+                continue;
+            }
+            match runner.load(name, file) {
                 Ok((_, loading)) => starts.push(loading),
-                Err(why) => stderr::notice(format_args!("{} is not run: {why}", path.display())),
+                Err(why) => stderr::notice(format_args!("{} is not run: {why}", file.path.display())),
             }
         }
-        self.known = files;
         starts
-    }
-}
-
-/// A folder that does not exist has no files. Those that begin with a dot are editors' scratch files.
-fn read_folder(folder: &Path) -> Folder {
-    let unreadable =
-        |why: &dyn std::fmt::Display| format!("the plugins in {} are not followed: {why}", folder.display());
-    let entries = match fs::read_dir(folder) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(BTreeMap::new()),
-        entries => entries.map_err(|why| unreadable(&why))?,
-    };
-    let is_plugin = |name: &[u8]| name.ends_with(b".js") && !name.starts_with(b".");
-    let paths =
-        entries.flatten().filter(|entry| is_plugin(entry.file_name().as_encoded_bytes())).map(|entry| entry.path());
-    match Vec::from_iter(paths.filter(|path| !path.is_dir()).take(MAX_FILES + 1)) {
-        paths if paths.len() > MAX_FILES => Err(unreadable(&format_args!("there are more than {MAX_FILES}"))),
-        paths => Ok(paths.into_iter().map(|path| (path.clone(), define::read_source(&path))).collect()),
     }
 }

@@ -13,10 +13,9 @@ use super::{
     policy::StandIn,
 };
 use crate::{
-    base::tasks,
-    builtins::{self, HostModules},
+    base::tasks::{self, Latch},
     cordis::{Kind, Owner, Run},
-    engine::{Account, CallOptions, Cause, Fault, Limits},
+    engine::{Account, Cause, Fault, Limits},
 };
 
 /// The old `apply` has this long, since the failed update may have used up the request's time.
@@ -66,7 +65,9 @@ impl Runner {
         deadline: Instant,
     ) -> Result<Started, StartError> {
         let mode = check(&plugin, &package, mode)?;
-        let attempt = Attempt { run_id: self.run_ids.next("run"), package, mode };
+        let run_id = if plugin.is_installed() { package.id.clone() } else { self.run_ids.next("run") };
+        let kind = package.kind.clone().unwrap_or(Kind::FunctionBody);
+        let attempt = Attempt { run_id, package, mode };
         let transition = Transition::default();
         {
             let state = &mut *plugin.state.borrow_mut();
@@ -80,7 +81,7 @@ impl Runner {
         let config = &self.cordis.config;
         let limits = Limits { cpu: config.vm_timeout, memory: config.plugin_memory, total_memory: config.total_memory };
         let account = Account::new(format!("plugin {}", plugin.id), limits);
-        let owner = Owner::new(attempt.run_id.clone(), plugin.journal.clone(), account, Kind::FunctionBody);
+        let owner = Owner::new(attempt.run_id.clone(), plugin.journal.clone(), account, kind);
         self.carry_out(plugin, attempt, owner, transition, deadline).await
     }
 
@@ -102,6 +103,35 @@ impl Runner {
         });
         outcome.wait().await
     }
+
+    /// Applies `old` again, which was unloaded to make way for a run that has failed.
+    pub(super) async fn roll_back(&'static self, plugin: &Rc<Plugin>, old: &Rc<Active>, cancelled: &Latch) {
+        let deadline = Instant::now() + ROLLBACK_TIME.min(self.cordis.config.call_timeout);
+        if let Some(Err(fault)) = guarded(old.run.owner(), cancelled, old.run.load(deadline)).await {
+            old.run.owner().report("the rollback failed", fault);
+            if plugin.is_active(old) {
+                plugin.state.borrow_mut().stand_in = StandIn::of(old);
+            }
+            self.retire(plugin);
+            // Not past the deadline, so that the reply is still in time.
+            tasks::before(deadline, plugin.ended()).await;
+        }
+    }
+}
+
+/// `None` if it is `cancelled`. Work of the run that nobody waits for can fail it too.
+async fn guarded(
+    owner: &Owner,
+    cancelled: &Latch,
+    work: impl Future<Output = Result<(), Fault>>,
+) -> Option<Result<(), Fault>> {
+    let cancelled = async {
+        cancelled.wait().await;
+        None
+    };
+    let condemned = async { Some(Err(owner.account.verdict.wait().await.fault)) };
+    let outcome = cancelled.or(condemned).or(async { Some(work.await) }).await?;
+    Some(outcome.and_then(|()| owner.account.verdict.get().map_or(Ok(()), |verdict| Err(verdict.fault.clone()))))
 }
 
 fn check(plugin: &Plugin, package: &Package, mode: Option<Mode>) -> Result<Mode, StartError> {
@@ -130,22 +160,21 @@ impl Start {
         let owner = &self.owner;
         let old = self.plugin.active();
         let mut is_old_unloaded = false;
-        let outcome = match self.new_run() {
-            Ok(run) => match self
-                .guarded(owner, self.load(&run, old.as_deref(), &mut is_old_unloaded).or(self.abandoned()))
-                .await
-            {
-                Some(Ok(())) => return Ok(self.commit(run).await),
-                failure => {
-                    run.end().await;
-                    failure.and_then(Result::err)
+        let outcome = match Run::new(self.runner.cordis, owner.clone()) {
+            Ok(run) => {
+                let loading = self.load(&run, old.as_deref(), &mut is_old_unloaded).or(self.abandoned());
+                let outcome = guarded(owner, &self.transition.cancelled, loading).await;
+                if let Some(Ok(())) = outcome {
+                    return Ok(self.commit(run).await);
                 }
-            },
+                run.end().await;
+                outcome.and_then(Result::err)
+            }
             Err(fault) => Some(fault),
         };
         outcome.iter().for_each(|fault| owner.report("the start failed", fault));
         if let Some(old) = old.filter(|old| is_old_unloaded && self.plugin.is_active(old)) {
-            self.roll_back(&old).await;
+            self.runner.roll_back(&self.plugin, &old, &self.transition.cancelled).await;
         }
         let fault = outcome
             .filter(|_| !self.transition.cancelled.is_set())
@@ -157,20 +186,13 @@ impl Start {
         })
     }
 
-    fn new_run(&self) -> Result<Rc<Run>, Fault> {
-        let run = Run::new(self.runner.cordis, self.owner.clone())?;
-        run.realm.set_loader(Rc::new(HostModules { lifetime: run.lifetime.clone() }));
-        run.realm.call(&CallOptions::default(), || builtins::install(self.owner.kind))?;
-        Ok(run)
-    }
-
     /// The old run serves while the new source is evaluated, and its handlers until the commit.
     async fn load(&self, run: &Rc<Run>, old: Option<&Active>, is_old_unloaded: &mut bool) -> Result<(), Fault> {
         let package = &self.attempt.package;
         let late = || Fault::new(Cause::Timeout, "the previous run did not unload in time");
-        package.defect.clone().map_or(Ok(()), Err)?;
+        package.kind.clone()?;
         tasks::before(self.deadline, self.plugin.ended()).await.ok_or_else(late)?;
-        run.evaluate(package.host.as_deref().unwrap_or_default(), self.deadline).await?;
+        package.program(&self.plugin.id).evaluate(run, self.deadline).await?;
         if let Some(old) = old {
             *is_old_unloaded = true;
             tasks::before(self.deadline, old.run.unload().wait()).await.ok_or_else(late)?;
@@ -181,17 +203,6 @@ impl Start {
     async fn abandoned(&self) -> Result<(), Fault> {
         self.transition.abandoned.wait().await;
         Err(Fault::new(Cause::Threw, "its file was edited again while it was starting"))
-    }
-
-    /// `None` if the start is cancelled. Work of the run that nobody waits for can fail it too.
-    async fn guarded(&self, owner: &Owner, work: impl Future<Output = Result<(), Fault>>) -> Option<Result<(), Fault>> {
-        let cancelled = async {
-            self.transition.cancelled.wait().await;
-            None
-        };
-        let condemned = async { Some(Err(owner.account.verdict.wait().await.fault)) };
-        let outcome = cancelled.or(condemned).or(async { Some(work.await) }).await?;
-        Some(outcome.and_then(|()| owner.account.verdict.get().map_or(Ok(()), |verdict| Err(verdict.fault.clone()))))
     }
 
     async fn commit(&self, run: Rc<Run>) -> Started {
@@ -209,6 +220,10 @@ impl Start {
         self.conclude(Outcome::Started);
         tracing::info!(plugin = &*plugin.id, run = &*self.attempt.run_id, "started");
         runner.watch_for_verdict(plugin, &active);
+        if plugin.is_installed() {
+            plugin.ended().await;
+            return Started { active, warnings: Vec::new() };
+        }
         let warnings = runner.warnings(&active);
         plugin.ended().await;
         let started = || Ok(vec![self.attempt.view(plugin).with("name", &*self.attempt.package.name)]);
@@ -216,22 +231,10 @@ impl Start {
         Started { active, warnings }
     }
 
-    async fn roll_back(&self, old: &Rc<Active>) {
-        let deadline = Instant::now() + ROLLBACK_TIME.min(self.runner.cordis.config.call_timeout);
-        if let Some(Err(fault)) = self.guarded(old.run.owner(), old.run.load(deadline)).await {
-            old.run.owner().report("the rollback failed", fault);
-            if self.plugin.is_active(old) {
-                self.plugin.state.borrow_mut().stand_in = StandIn::of(old);
-            }
-            self.runner.retire(&self.plugin);
-            // Not past the deadline, so that the reply is still in time.
-            tasks::before(deadline, self.plugin.ended()).await;
-        }
-    }
-
     fn conclude(&self, outcome: Outcome) {
         let state = &mut *self.plugin.state.borrow_mut();
-        (state.latest, state.transition) = (Some((self.attempt.clone(), outcome)), None);
+        state.latest = Some((self.attempt.clone(), outcome));
+        state.transition = None;
         self.runner.cordis.bump_revision();
     }
 }

@@ -33,20 +33,25 @@ impl Runner {
 
     /// Stops a session's plugin and forgets it. Gives whether it was running.
     pub async fn undefine(&'static self, plugin: &Rc<Plugin>) -> Result<bool, String> {
-        plugin.check_editable()?;
+        plugin.check_editable("cordis_undefine with forget: true")?;
         Ok(self.forget(plugin).await)
     }
 
     /// Like [`stop`](Self::stop), for good.
     pub fn forget(&'static self, plugin: &Rc<Plugin>) -> impl Future<Output = bool> + use<> {
-        self.plugins.borrow_mut().shift_remove(&plugin.id);
+        if plugin.is_installed() {
+            self.installed.borrow_mut().retain(|other| !Rc::ptr_eq(other, plugin));
+        } else if self.is_known(plugin) {
+            self.plugins.borrow_mut().shift_remove(&plugin.id);
+        }
         self.cordis.bump_revision();
         self.stop(plugin)
     }
 
     /// Stops every plugin, newest first, and waits for what they have still to write.
     pub async fn shut_down(&'static self) {
-        for stopping in Vec::from_iter(self.plugins(None).iter().rev().map(|plugin| self.stop(plugin))) {
+        let plugins = [self.installed.take(), self.plugins(None)].concat();
+        for stopping in Vec::from_iter(plugins.iter().rev().map(|plugin| self.stop(plugin))) {
             stopping.await;
         }
         self.services.settings.flush().await;
@@ -60,7 +65,9 @@ impl Runner {
         let ending = tasks::start_shared(async move {
             active.run.end().await;
             tracing::info!(plugin = &*retired.id, run = &*active.attempt.run_id, "stopped");
-            self.cordis.events.emit("cordis/dynamic-retract", || Ok(vec![active.attempt.view(&retired)]));
+            if !retired.is_installed() {
+                self.cordis.events.emit("cordis/dynamic-retract", || Ok(vec![active.attempt.view(&retired)]));
+            }
         });
         plugin.state.borrow_mut().ending.push(ending);
     }

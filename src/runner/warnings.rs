@@ -12,9 +12,10 @@ impl Runner {
         let source = active.attempt.package.host.as_deref().unwrap_or_default();
         let missing = run.waiting_for();
         let handlers = run.handlers.names();
-        let has_effects = || run.lifetime.has_effects() || run.active_fiber().is_some_and(|fiber| fiber.has_effects());
-        if missing.is_empty() && handlers.is_empty() && !has_effects() {
-            return vec!["The plugin has registered nothing. A tool needs ctx.tools.register(harness.defineTool({…})) inside apply.".into()];
+        if missing.is_empty() && handlers.is_empty() && !run.has_effects() {
+            return vec![
+                "The plugin has registered nothing. A tool needs ctx.tools.register({…}) inside apply.".into(),
+            ];
         }
         let events = self.cordis.events.heard_by(run.owner());
         let waits = missing.iter().map(|service| self.about_waiting(service));

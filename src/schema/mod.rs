@@ -2,6 +2,7 @@
 
 mod backtrack;
 mod cost;
+mod defaults;
 mod dialect;
 mod everyday;
 mod library;
@@ -66,6 +67,15 @@ impl Schema {
     /// Like [`validate`](Self::validate), without repeating any part of a value that may hold secrets.
     pub fn validate_privately(&self, value: &Json, name: &str) -> Result<(), Faults> {
         self.check(value, name, Subject::Private)
+    }
+
+    /// Leaves `value` as it is if the schema refuses its own defaults, which is not the caller's fault.
+    pub fn fill_defaults(&self, value: &mut Json) {
+        let mut filled = value.clone();
+        defaults::fill(&self.source, &mut filled);
+        if filled != *value && self.validate(&filled, "arguments").is_ok() {
+            *value = filled;
+        }
     }
 
     /// Removes each member that is `null` where it is optional and its schema refuses `null`.

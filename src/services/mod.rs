@@ -58,6 +58,6 @@ fn mount_granted(cordis: &Cordis, grants: &[Grant], service: impl HostService + 
     if grants.iter().any(|grant| cordis.config.grants.contains(grant)) {
         cordis.services.mount(service);
     } else {
-        cordis.services.withhold(service.key(), grants[0]);
+        cordis.services.withhold(service, grants[0]);
     }
 }

@@ -7,8 +7,9 @@ use serde_json::json;
 
 use super::{Attempt, Caller, Offer, defused, failure};
 use crate::{
+    base::{config::Config, tasks},
     json::{self, Json},
-    runner::{Definition, HalfStatus, Mode, Plugin, Source, StartError, Started, Status, Subject},
+    runner::{Definition, HalfStatus, KeepError, Mode, Plugin, Receipt, Source, StartError, Started, Status, Subject},
     services::tools::{ToolError, ToolResult},
 };
 
@@ -20,6 +21,7 @@ pub struct DefineArguments {
     code: Halves,
     #[serde(default)]
     run: bool,
+    keep: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -51,10 +53,18 @@ pub struct PluginArguments {
     plugin_id: String,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct UndefineArguments {
+    plugin_id: String,
+    #[serde(default)]
+    forget: bool,
+}
+
 /// `plugin` is one flat object, since several providers refuse `oneOf`.
-pub fn define_offer() -> Offer {
+pub fn define_offer(config: &Config) -> Offer {
     let text = |description| json!({ "type": "string", "description": description });
-    Offer {
+    let mut offer = Offer {
         name: "cordis_define",
         description: "Record a new plugin, or a new version of one. With run: true, also start it.",
         parameters: json!({ "type": "object", "required": ["plugin", "name", "purpose", "code"], "properties": {
@@ -66,12 +76,16 @@ pub fn define_offer() -> Offer {
             "name": text("A short title."),
             "purpose": text("One sentence for the user."),
             "code": { "type": "object", "properties": {
-                "host": text("The source: the body of an async function that returns the plugin."),
-                "hostFile": text("Instead of host: the path of a .js file in the workspace."),
+                "host": text("The source: a module whose default export is the plugin."),
+                "hostFile": text("Instead of host: the path of a .js or .ts file in the workspace."),
             } },
             "run": { "type": "boolean" },
         } }),
+    };
+    if config.plugins.is_some() {
+        offer.parameters["properties"]["keep"] = text("A name in a-z, 0-9 and -. Starts it and saves it for good.");
     }
+    offer
 }
 
 pub fn run_offer() -> Offer {
@@ -90,8 +104,13 @@ pub fn stop_offer() -> Offer {
     of_one_plugin("cordis_stop", "Stop a plugin and undo all that it registered. Its packages are kept.")
 }
 
-pub fn undefine_offer() -> Offer {
-    of_one_plugin("cordis_undefine", "Stop a plugin and delete it with all its packages.")
+pub fn undefine_offer(config: &Config) -> Offer {
+    let mut offer = of_one_plugin("cordis_undefine", "Stop a plugin and delete it with all its packages.");
+    if config.plugins.is_some() {
+        offer.parameters["properties"]["forget"] =
+            json!({ "type": "boolean", "description": "Needed for a kept one." });
+    }
+    offer
 }
 
 fn of_one_plugin(name: &'static str, description: &'static str) -> Offer {
@@ -101,7 +120,7 @@ fn of_one_plugin(name: &'static str, description: &'static str) -> Offer {
 }
 
 pub async fn define(caller: Caller, arguments: DefineArguments) -> Attempt {
-    let DefineArguments { plugin, name, purpose, code, run } = &arguments;
+    let DefineArguments { plugin, name, purpose, code, run, keep } = &arguments;
     if code.client.is_some() {
         return Err(failure("code.client cannot be used, as this host has no browser; give code.host only"));
     }
@@ -111,24 +130,31 @@ pub async fn define(caller: Caller, arguments: DefineArguments) -> Attempt {
         PluginChoice::Existing { plugin_id } => Subject::Existing { plugin_id },
     };
     let definition = Definition { session: &caller.session, plugin, name, purpose, host, client: None };
-    let receipt = caller.runner.define(definition).map_err(failure)?;
+    let (receipt, mut started) = match keep {
+        Some(name) => keep_definition(&caller, definition, name).await.map(|(receipt, run)| (receipt, Some(run)))?,
+        None => (caller.runner.define(definition).map_err(failure)?, None),
+    };
 
     let plugin_id = &*receipt.plugin_id;
     let package_id = &*receipt.package.package_id;
+    if *run && started.is_none() {
+        let preface = format!("Defined {package_id} of plugin {plugin_id}, but it did not start: ");
+        started = Some(start(&caller, plugin_id, package_id, None, &preface).await?);
+    }
     let mut value = json::to_json(&receipt);
     let meta = Some(json!({ "pluginId": plugin_id, "packageId": package_id }));
     let mut text = format!("Defined {package_id} of plugin {plugin_id}. Start it with cordis_run.");
-    if *run {
-        let preface = format!("Defined {package_id} of plugin {plugin_id}, but it did not start: ");
-        let (started, outcome) = start(&caller, plugin_id, package_id, None, &preface).await?;
-        text = started;
-        value["run"] = outcome;
+    if let Some(started) = started {
+        (text, value["run"]) = describe(started);
+    }
+    if keep.is_some() {
+        text = format!("Kept: it will run in every session, also after a restart. {text}");
     }
     Ok(ToolResult { meta, ..ToolResult::saying(text, value) })
 }
 
 pub async fn run(caller: Caller, RunArguments { plugin_id, package_id, mode }: RunArguments) -> Attempt {
-    let (text, value) = start(&caller, &plugin_id, &package_id, mode, "").await?;
+    let (text, value) = describe(start(&caller, &plugin_id, &package_id, mode, "").await?);
     let meta = Some(json!({ "pluginId": plugin_id, "packageId": package_id, "pluginRunId": value["pluginRunId"] }));
     Ok(ToolResult { meta, ..ToolResult::saying(text, value) })
 }
@@ -141,25 +167,40 @@ pub async fn stop(caller: Caller, PluginArguments { plugin_id }: PluginArguments
     ))
 }
 
-pub async fn undefine(caller: Caller, PluginArguments { plugin_id }: PluginArguments) -> Attempt {
-    let was_running = caller.runner.undefine(&caller.plugin(&plugin_id)?).await.map_err(failure)?;
+pub async fn undefine(caller: Caller, UndefineArguments { plugin_id, forget }: UndefineArguments) -> Attempt {
+    let was_running = if forget {
+        tasks::before(caller.deadline, caller.runner.load_standing().wait()).await;
+        caller.runner.forget_kept(&caller.plugin(&plugin_id)?).await.map_err(failure)?
+    } else {
+        caller.runner.undefine(&caller.plugin(&plugin_id)?).await.map_err(failure)?
+    };
     let value = json!({ "pluginId": plugin_id, "wasRunning": was_running });
     Ok(ToolResult::saying(format!("Plugin {plugin_id} is deleted."), value))
 }
 
-/// The text and the value of a start. Some clients show the model only the one, and some only the other.
+async fn keep_definition(caller: &Caller, definition: Definition<'_>, name: &str) -> Attempt<(Receipt, Started)> {
+    caller.runner.keep(definition, name, caller.deadline).await.map_err(|error| match error {
+        KeepError::Start(error) => explain(error, "It is not kept, since it did not start: "),
+        other => failure(other),
+    })
+}
+
 async fn start(
     caller: &Caller,
     plugin_id: &str,
     package_id: &str,
     mode: Option<Mode>,
     preface: &str,
-) -> Attempt<(String, Json)> {
+) -> Attempt<Started> {
     let plugin = caller.plugin(plugin_id)?;
     let package = plugin.package(package_id).map_err(failure)?;
-    let outcome = caller.runner.start(plugin, package, mode, caller.deadline).await;
-    let Started { active, warnings } = outcome.map_err(|error| explain(error, preface))?;
+    caller.runner.start(plugin, package, mode, caller.deadline).await.map_err(|error| explain(error, preface))
+}
 
+/// The text and the value of a start. Some clients show the model only the one, and some only the other.
+fn describe(Started { active, warnings }: Started) -> (String, Json) {
+    let plugin_id = &active.run.owner().journal.plugin_id;
+    let package_id = &active.attempt.package.id;
     let run_id = &active.attempt.run_id;
     let waiting_for = active.run.waiting_for();
     let mut host = json::to_json(HalfStatus::started(waiting_for));
@@ -178,7 +219,7 @@ async fn start(
         text.extend(warnings.iter().flat_map(|warning| ["\nWarning: ", warning]));
         value["warnings"] = warnings.into();
     }
-    Ok((text, value))
+    (text, value)
 }
 
 fn explain(error: StartError, preface: &str) -> Box<ToolResult> {

@@ -37,10 +37,10 @@ pub fn install(runner: &'static Runner) {
     add(runner, inspect::list_offer(), inspect::list);
     add(runner, inspect::query_offer(), inspect::query);
     add(runner, inspect_self::offer(), inspect_self::inspect);
-    add(runner, lifecycle::define_offer(), lifecycle::define);
+    add(runner, lifecycle::define_offer(&runner.cordis.config), lifecycle::define);
     add(runner, lifecycle::run_offer(), lifecycle::run);
     add(runner, lifecycle::stop_offer(), lifecycle::stop);
-    add(runner, lifecycle::undefine_offer(), lifecycle::undefine);
+    add(runner, lifecycle::undefine_offer(&runner.cordis.config), lifecycle::undefine);
     prompt::install(runner);
 }
 

@@ -86,8 +86,7 @@ impl Retries {
 
     fn start_again(&self, plugin: &Rc<Plugin>, failed: Attempt) {
         let runner = self.runner;
-        let is_known = runner.plugins.borrow().get(&plugin.id).is_some_and(|known| Rc::ptr_eq(known, plugin));
-        if !is_known || failure(plugin).is_none_or(|(latest, _)| latest.run_id != failed.run_id) {
+        if !runner.is_known(plugin) || failure(plugin).is_none_or(|(latest, _)| latest.run_id != failed.run_id) {
             return;
         }
         let deadline = Instant::now() + runner.cordis.config.call_timeout;
@@ -110,7 +109,7 @@ impl Retries {
 /// The latest start and its fault's message, if it has failed and its file as such can run.
 fn failure(plugin: &Plugin) -> Option<(Attempt, String)> {
     match &plugin.state().latest {
-        Some((attempt, Outcome::Failed(fault))) if attempt.package.defect.is_none() => {
+        Some((attempt, Outcome::Failed(fault))) if attempt.package.kind.is_ok() => {
             Some((attempt.clone(), fault.message.clone()))
         }
         _ => None,

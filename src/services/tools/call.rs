@@ -79,6 +79,12 @@ impl Execution {
         }
     }
 
+    /// A guard that hangs leaves most of the time to the tool.
+    pub fn guard_options(&self) -> CallOptions {
+        let now = Instant::now();
+        CallOptions { deadline: Some(now + self.request.deadline.duration_since(now) / 4), ..self.options() }
+    }
+
     pub fn is_builtin(&self) -> bool {
         self.tool.as_ref().is_some_and(|tool| matches!(tool.body, Body::Builtin(_)))
     }
@@ -227,7 +233,8 @@ pub fn too_late() -> Fault {
 /// The arguments as their sender meant them. Most need no mending, and stay the text that they are.
 fn mended(given: Raw, tool: &Tool, is_from_app: bool) -> Raw {
     let may_be_disguised = is_from_app && firewall::may_be_disguised(given.text());
-    if matches!(tool.body, Body::Plugin { .. }) && !may_be_disguised && !given.text().contains("null") {
+    let is_plain = matches!(tool.body, Body::Plugin { .. }) && !tool.definition.fills_defaults;
+    if is_plain && !may_be_disguised && !given.text().contains("null") {
         return given;
     }
     let schema = &tool.definition.parameters;
@@ -240,6 +247,9 @@ fn mended(given: Raw, tool: &Tool, is_from_app: bool) -> Raw {
     }
     if may_be_disguised {
         firewall::restore_all(&mut arguments);
+    }
+    if tool.definition.fills_defaults {
+        schema.fill_defaults(&mut arguments);
     }
     Raw::from(&arguments)
 }

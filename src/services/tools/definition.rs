@@ -33,6 +33,8 @@ pub(super) struct Definition {
     pub parameters: Schema,
     pub output: Option<Schema>,
     pub timeout: Option<Duration>,
+    /// Whether a parameter that is left out gets its `default`.
+    pub fills_defaults: bool,
     charge: Option<Charge>,
 }
 
@@ -49,7 +51,7 @@ pub(super) enum Hook {
 impl Definition {
     pub fn new(name: &str, description: &str, parameters: Schema) -> Self {
         let schema = ToolSchema::new(name, description, &parameters.source).into();
-        Self { schema, parameters, output: None, timeout: None, charge: None }
+        Self { schema, parameters, output: None, timeout: None, fills_defaults: false, charge: None }
     }
 }
 
@@ -116,7 +118,9 @@ pub(super) fn define(config: &Config, given: &Value) -> JsResult<Value> {
     let mut definition = Definition::new(&name, &description, parameters);
     let text_bytes = definition.schema.parameters.get().len()
         + output_schema.as_ref().map_or(0, |schema| crate::json::encoded_len(&schema.source));
-    definition.charge = Some(Realm::current().owner().charge(description.len() + text_bytes * MEMORY_PER_BYTE)?);
+    let owner = Realm::current().owner();
+    definition.fills_defaults = owner.kind.is_module() && definition.schema.parameters.get().contains("\"default\"");
+    definition.charge = Some(owner.charge(description.len() + text_bytes * MEMORY_PER_BYTE)?);
     definition.output = output_schema;
     definition.timeout = timeout.flatten().map(|ms| Duration::from_secs_f64((ms / 1000.0).min(1e9)));
     let parameters = Value::from_text(definition.schema.parameters.get(), true);

@@ -3,6 +3,7 @@
 mod call;
 mod decision;
 mod definition;
+mod guards;
 mod pipeline;
 mod property_map;
 mod result;
@@ -32,6 +33,7 @@ const DECLARATION: &str = include_str!("tools.d.ts");
 pub struct Tools {
     cordis: &'static Cordis,
     by_name: RefCell<IndexMap<Rc<str>, Rc<Tool>>>,
+    guards: guards::Guards,
     unnamed_calls: Cell<u64>,
 }
 
@@ -74,9 +76,11 @@ impl HostService for Tools {
     }
 
     fn object(&'static self, fiber: &Rc<Fiber>) -> JsResult<Value> {
-        let fiber = fiber.clone();
+        let registering = fiber.clone();
+        let guarding = fiber.clone();
         Ok(Value::object()
-            .method("register", move |args| self.register(&fiber, &args[0]))
+            .method("register", move |args| self.register(&registering, &args[0]))
+            .method("guard", move |args| self.guards.add(&guarding, args.function(0, "the check")?))
             .method("schemas", |_| Ok(Value::from_serde(&self.schemas())))
             .method("get", |args| {
                 let tool = args[0].as_string().and_then(|name| self.find(&name));
@@ -85,7 +89,7 @@ impl HostService for Tools {
     }
 
     fn install(&'static self, _: &Rc<Run>) -> JsResult<()> {
-        let harness = Realm::globals().get("harness")?;
+        let Some(harness) = Realm::globals().get("harness")?.defined() else { return Ok(()) };
         harness.method("defineTool", |args| definition::define(&self.cordis.config, &args[0])).method(
             "registerTool",
             |args| match args[0].get("tools")? {
@@ -99,7 +103,7 @@ impl HostService for Tools {
 
 impl Tools {
     pub fn new(cordis: &'static Cordis) -> Self {
-        Self { cordis, by_name: RefCell::default(), unnamed_calls: 0.into() }
+        Self { cordis, by_name: RefCell::default(), guards: guards::Guards::default(), unnamed_calls: 0.into() }
     }
 
     pub fn add_builtin(&self, name: &str, description: &str, parameters: Json, builtin: Builtin) {
@@ -136,11 +140,9 @@ impl Tools {
     }
 
     fn register(&'static self, fiber: &Rc<Fiber>, tool: &Value) -> JsResult<Value> {
-        let definition = tool.data::<Definition>().ok_or_else(|| {
-            Throw::type_error(
-                "only what harness.defineTool returns can be registered: register(harness.defineTool({…}))",
-            )
-        })?;
+        let Some(definition) = tool.data::<Definition>() else {
+            return self.register(fiber, &definition::define(&self.cordis.config, tool)?);
+        };
         let name = definition.schema.name.clone();
         fiber.check_open()?;
         if self.find(&name).is_some() {

@@ -31,7 +31,11 @@ impl Tools {
 }
 
 async fn run_stages(execution: &Rc<Execution>) -> Result<ToolResult, Fault> {
-    let mut result = match denial(execution).await? {
+    let mut reason = denial(execution).await?;
+    if reason.is_none() {
+        reason = execution.tools.guards.denial(execution).await?;
+    }
+    let mut result = match reason {
         Some(reason) => ToolResult::failure(reason),
         None => execute(execution).await?,
     };

@@ -1,7 +1,9 @@
 /** The tools that the model can call, shared by all sessions. Always on `ctx`. */
 interface ToolsService {
-  /** Offers a tool to the model until the plugin stops. Throws if its name is taken. @param tool What `harness.defineTool` returned. */
-  register(tool: Tool): Disposer
+  /** Offers a tool to the model until the plugin stops. Throws if its name is taken. @param tool A definition, or what `harness.defineTool` made of one. */
+  register(tool: ToolDefinition | Tool): Disposer
+  /** Denies a call of any of this host's tools when `check` gives a string, which is the reason. It runs after `tools/pre-execute`. */
+  guard(check: (exec: ToolExecution) => string | void): Disposer
   /** Describes every tool, in order of registration. */
   schemas(): ToolSchema[]
   /** Describes one tool. A plugin cannot call tools. */
@@ -22,13 +24,13 @@ type ToolSchema = { name: string; description: string; parameters: JsonSchema }
 type Tool = Readonly<ToolSchema>
 /** A piece of a result, usually `{type: 'text', text}`. */
 type ContentBlock = { type: string; [key: string]: Json | undefined }
-/** What `harness.defineTool` takes. */
+/** A tool as its author writes it. */
 interface ToolDefinition {
   /** 1 to 64 letters, digits, `_` or `-`. */
   name: string
   /** Tells the model when to use the tool. */
   description: string
-  /** A JSON Schema with `type: 'object'`, or a map from names to schemas, each with an optional `required: true`. It is enforced, but defaults are not filled in. A `null` that it refuses in an optional field counts as left out. No name may look like a credential's. */
+  /** A JSON Schema with `type: 'object'`, or a map from names to schemas, each with an optional `required: true`. It is enforced. A module gets each `default` filled in, and a function body does not. A `null` that it refuses in an optional field counts as left out. No name may look like a credential's. */
   parameters?: JsonSchema
   /** Another name for `parameters`. */
   inputSchema?: JsonSchema

@@ -62,25 +62,31 @@ struct Place {
 }
 
 impl Located {
-    /// The host calls a source `PLUGIN_ID.js`, and the user knows it by its path.
+    /// Stacks call a source `PLUGIN_ID.js` or by its real path, and the user knows it by the path that they gave.
     pub fn new(fault: &str, plugins: &[Rc<Plugin>]) -> Self {
-        let mentions =
-            plugins.iter().filter_map(|plugin| Some((fault.split_once(&format!("{}.js:", plugin.id))?, plugin)));
+        let names = Vec::from_iter(plugins.iter().flat_map(|plugin| names_of(plugin).map(move |name| (name, plugin))));
+        let mentions = names.iter().filter_map(|(name, plugin)| Some((fault.split_once(name)?, plugin)));
         let first = mentions.min_by_key(|((before, _), _)| before.len());
-        let renamed = plugins.iter().fold(fault.to_owned(), |text, plugin| {
-            text.replace(&format!("{}.js:", plugin.id), &format!("{}:", path_of(plugin)))
-        });
-        Self { message: renamed, place: first.and_then(|((_, after), plugin)| Place::read(plugin, after)) }
+        let rename =
+            |text: String, (name, plugin): &(String, &Rc<Plugin>)| text.replace(name, &(path_of(plugin) + ":"));
+        let message = names.iter().fold(fault.to_owned(), rename);
+        Self { message, place: first.and_then(|((_, after), plugin)| Place::read(plugin, after)) }
     }
 }
 
 impl Place {
     fn read(plugin: &Plugin, after_name: &str) -> Option<Self> {
         let line: usize = after_name.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
-        let state = plugin.state();
-        let source = state.packages.values().last()?.host.as_ref()?.lines().nth(line.checked_sub(1)?)?;
+        let package = plugin.newest_package()?;
+        let source = package.host.as_ref()?.lines().nth(line.checked_sub(1)?)?;
         Some(Self { file: path_of(plugin), line, source: text::cut(source.trim(), 200).into() })
     }
+}
+
+/// Each with the colon that comes before a line's number.
+fn names_of(plugin: &Plugin) -> impl Iterator<Item = String> {
+    let real = plugin.newest_package().and_then(|package| Some(format!("{}:", package.path()?.display())));
+    real.into_iter().chain([format!("{}.js:", plugin.id)])
 }
 
 fn path_of(plugin: &Plugin) -> String {
