@@ -18,6 +18,7 @@ mod runner;
 mod schema;
 mod services;
 mod wire;
+mod yaml;
 
 use std::process::ExitCode;
 

@@ -11,9 +11,11 @@ use super::{
     file::{FileError, MAX_BYTES},
     namespace::Resolved,
     queue::{Outcome, Write},
+};
+use crate::{
+    json::{self, Json, Members},
     yaml,
 };
-use crate::json::{self, Json, Members};
 
 /// Every write's value is held until the file is on disk, and no request is served meanwhile. So a batch ends when its
 /// sections have this size, or when it has taken this long.

@@ -8,10 +8,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::yaml;
 use crate::{
     base::config::HOST_FOLDER,
     os::{files, process, workspace},
+    yaml,
 };
 
 pub const MAX_BYTES: usize = 4 << 20;

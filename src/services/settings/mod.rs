@@ -9,7 +9,6 @@ mod namespace;
 mod queue;
 mod store;
 mod view;
-mod yaml;
 
 use std::{cell::RefCell, rc::Rc};
 

@@ -8,13 +8,13 @@ use std::{
 use super::{
     Settings,
     file::{FileError, SettingsFile, Text},
-    yaml,
 };
 use crate::{
     base::tasks,
     cordis::journal::Journal,
     json::{Json, Members},
     os::{files, stderr},
+    yaml,
 };
 
 pub(super) struct Store {
