@@ -12,6 +12,7 @@ mod frontends;
 #[doc(hidden)]
 pub mod fuzzing;
 mod json;
+mod market;
 mod os;
 mod packages;
 mod runner;

@@ -17,6 +17,8 @@ use std::{
 
 use tempfile::NamedTempFile;
 
+use super::staging;
+
 /// Files are followed by comparing their contents this often: iSH accepts inotify watches but never fires them, and
 /// keeps modification times in whole seconds.
 pub const POLL: Duration = Duration::from_millis(250);
@@ -68,6 +70,12 @@ pub fn stage(path: &Path, prefix: &str, bytes: &[u8]) -> io::Result<NamedTempFil
     file.set_permissions(Permissions::from_mode(mode))?;
     file.sync_all()?;
     Ok(staged)
+}
+
+/// Replaces one of the host's own files in one step, and makes its folder if need be.
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    staging::create_private_folder(path.parent().unwrap_or(path))?;
+    Ok(stage(path, ".new-", bytes)?.into_temp_path().persist(path)?)
 }
 
 /// Renames `staged` over `path`, unless another program has saved that since the caller read it. Gives whether it did.

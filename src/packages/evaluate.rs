@@ -2,8 +2,6 @@
 
 use std::{path::PathBuf, rc::Rc, time::Instant};
 
-use serde::{Deserialize, Serialize};
-
 use super::{Entry, OwnFiles, code::Shape, loader::Imports, resolve::Style};
 use crate::{
     builtins::{self, HostModules},
@@ -12,6 +10,9 @@ use crate::{
     json::Json,
     os::workspace,
 };
+
+/// An object with this key stands for the value of the JavaScript under it. The Node host stores it so too.
+pub const EXPRESSION_KEY: &str = "__jsExpr";
 
 #[derive(Clone)]
 pub enum Program {
@@ -32,14 +33,6 @@ pub struct TreeEntry {
     pub file: Result<PathBuf, String>,
     /// With `config`, `inject` and `disabled`, each of which may be missing.
     pub options: Json,
-    pub expressions: Vec<Expression>,
-}
-
-/// JavaScript whose value belongs at `path` in an entry's options.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Expression {
-    pub path: Vec<String>,
-    pub source: String,
 }
 
 impl Program {
@@ -80,7 +73,7 @@ fn prepare(run: &Run, imports: Rc<Imports>) -> Result<(), Fault> {
 impl TreeEntry {
     async fn mount(&self, run: &Run, imports: &Imports, call: &CallOptions) -> Result<(), Fault> {
         let read = || {
-            let options = self.evaluate_options()?;
+            let options = evaluate_options(&self.options)?;
             Ok((options.get("disabled")?.is_truthy(), options))
         };
         let (is_disabled, options) = run.realm.call(call, read)?;
@@ -98,15 +91,18 @@ impl TreeEntry {
         run.mount(run.realm.settle(call, import, finish).await?);
         Ok(())
     }
+}
 
-    fn evaluate_options(&self) -> JsResult<Value> {
-        let options = Value::from(&self.options);
-        for Expression { path, source } in &self.expressions {
-            let Some((key, holders)) = path.split_last() else { continue };
-            let holder = holders.iter().try_fold(options.clone(), |holder, key| holder.get(key))?;
-            holder.define(key, evaluate_expression(source)?);
-        }
-        Ok(options)
+fn evaluate_options(options: &Json) -> JsResult<Value> {
+    if let Some(source) = options[EXPRESSION_KEY].as_str() {
+        return evaluate_expression(source);
+    }
+    match options {
+        Json::Array(items) => Ok(Value::array(items.iter().map(evaluate_options).collect::<JsResult<Vec<_>>>()?)),
+        Json::Object(members) => members
+            .iter()
+            .try_fold(Value::object(), |object, (key, member)| Ok(object.with(key, evaluate_options(member)?))),
+        plain => Ok(Value::from(plain)),
     }
 }
 

@@ -16,6 +16,6 @@ mod typescript;
 
 pub use code::SyntaxError;
 pub use entry::{EXTENSIONS, Entry};
-pub use evaluate::{Expression, Program, Tree, TreeEntry};
+pub use evaluate::{EXPRESSION_KEY, Program, Tree, TreeEntry};
 pub use own_files::{Contents, OwnFiles};
 pub use resolve::find_entry;

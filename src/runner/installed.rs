@@ -7,7 +7,11 @@ use super::{
     define::Draft,
     plugin::{Origin, Outcome},
 };
-use crate::{cordis::Kind, packages::Tree};
+use crate::{
+    cordis::Kind,
+    engine::{Cause, Fault},
+    packages::Tree,
+};
 
 pub enum Condition {
     /// With the services for which some of its plugins wait.
@@ -32,7 +36,7 @@ impl Runner {
         generation: u64,
         tree: Tree,
         deadline: Instant,
-    ) -> Result<(), String> {
+    ) -> Result<(), StartError> {
         let draft = Draft {
             name: String::new(),
             purpose: String::new(),
@@ -41,14 +45,11 @@ impl Runner {
             origin: Origin::Installed(tree.into()),
             kind: Ok(Kind::Installed),
         };
-        let room = self.room.for_package(&draft)?;
+        let no_room = |why: String| StartError::Failed { fault: Fault::new(Cause::Threw, &why), rolled_back: None };
+        let room = self.room.for_package(&draft).map_err(no_room)?;
         let package = draft.into_package(format!("load-{generation}").into(), room);
         self.supersede_start(plugin).await;
-        match self.start(plugin.clone(), package, None, deadline).await {
-            Ok(_) => Ok(()),
-            Err(StartError::Failed { fault, .. }) => Err(fault.to_string()),
-            Err(other) => Err(other.to_string()),
-        }
+        self.start(plugin.clone(), package, None, deadline).await.map(drop)
     }
 }
 

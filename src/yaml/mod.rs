@@ -1,4 +1,4 @@
-//! `settings.yaml` as text: reading its sections, and changing one of them without disturbing the rest.
+//! YAML as text: reading it, and changing one section of a file without disturbing the rest.
 
 mod edit;
 mod lines;
@@ -29,6 +29,11 @@ pub enum Error {
 /// The sections of a file.
 pub fn read(file: &str) -> Result<Members, Error> {
     Ok(Tree::parse(text::without_bom(file))?.sections())
+}
+
+/// A document of any shape. It has only JSON's types, and what `code` makes of each text that is tagged `!!js`.
+pub fn read_with_code(file: &str, code: fn(&str) -> Json) -> Result<Json, Error> {
+    Ok(Tree::parse_as(text::without_bom(file), Some(code))?.root.map_or(Json::Null, |root| root.to_json()))
 }
 
 /// The file with `section` in place of what `name` had. The result has been read back and compared.

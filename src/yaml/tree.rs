@@ -11,10 +11,12 @@ use crate::json::{self, Json, MAX_DEPTH, Members};
 /// Roughly the bytes of memory that aliases may add, so that a few lines cannot stand for gigabytes.
 const MAX_ALIASED_WEIGHT: usize = 32 << 20;
 const NODE_WEIGHT: usize = 100;
+/// What `!!` stands for.
+const CORE_TAGS: &str = "tag:yaml.org,2002:";
 
 #[derive(Default)]
 pub struct Tree {
-    /// A map, unless the document is empty.
+    /// None for an empty document.
     pub root: Option<Rc<Node>>,
     pub comments: Vec<Range<usize>>,
     pub aliases: Vec<Rc<Node>>,
@@ -45,10 +47,15 @@ pub struct Entry {
 }
 
 impl Tree {
+    /// A map of sections.
     pub fn parse(text: &str) -> Result<Self, Error> {
+        Self::parse_as(text, None)
+    }
+
+    pub fn parse_as(text: &str, code: Option<fn(&str) -> Json>) -> Result<Self, Error> {
         let parser = Parser::new_from_str(text);
         let tree = Self::default();
-        let mut reader = Reader { text, parser, tree, anchored: HashMap::new(), aliased_weight: 0 };
+        let mut reader = Reader { text, code, parser, tree, anchored: HashMap::new(), aliased_weight: 0 };
         let mut has_document = false;
         loop {
             match reader.next()? {
@@ -57,6 +64,9 @@ impl Tree {
                 (Event::DocumentStart { .. }, _) => has_document = true,
                 (Event::Scalar { style, .. }, _) if style.is_omitted() => {}
                 (event @ Event::MappingStart { .. }, span) => reader.tree.root = Some(reader.node(event, span)?),
+                (event, span) if event.is_node() && code.is_some() => {
+                    reader.tree.root = Some(reader.node(event, span)?)
+                }
                 (event, span) if event.is_node() => return Err(at(span.start, "the root must map names to sections")),
                 _ => {}
             }
@@ -117,6 +127,8 @@ impl Entry {
 
 struct Reader<'a> {
     text: &'a str,
+    /// Without it, a tag that is not known is passed over.
+    code: Option<fn(&str) -> Json>,
     parser: Parser<'a, StrInput<'a>>,
     tree: Tree,
     anchored: HashMap<usize, Rc<Node>>,
@@ -144,7 +156,11 @@ impl<'a> Reader<'a> {
             Event::Scalar { value, style, tag, .. } => {
                 node.span.end = self.end_of_scalar(node.span.end, &value, style);
                 node.weight += value.len();
-                let read = scalar(&value, style, tag.as_deref());
+                let read = match self.code.zip(tag.as_deref().filter(|tag| tag.is_custom())) {
+                    Some((code, tag)) if tag.suffix_in_namespace(CORE_TAGS).as_deref() == Some("js") => code(&value),
+                    Some(_) => return Err(at(place.start, "a tag that is neither !!js nor one of JSON's types")),
+                    None => scalar(&value, style, tag.as_deref()),
+                };
                 if let Some(number) = read.as_f64().filter(|number| number.abs() > json::MAX_SAFE_INTEGER as f64) {
                     self.tree.long_numbers.entry(number.to_bits()).or_insert_with(|| value.to_string());
                 }

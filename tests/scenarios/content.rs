@@ -6,9 +6,9 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use flate2::{Compression, write::GzEncoder};
 use serde_json::{Map, Value};
 
-use crate::support::Matcher;
+use crate::support::{self, Matcher};
 
-/// Text, `{$base64}` or `{$gzip}`, and anything else as JSON.
+/// Text, `{$base64}`, `{$gzip}` or `{$zip}`, and anything else as JSON.
 pub fn bytes(given: &Value) -> Vec<u8> {
     let given = Matcher::expand(given);
     if let Some(text) = given.as_str() {
@@ -17,8 +17,9 @@ pub fn bytes(given: &Value) -> Vec<u8> {
         BASE64_STANDARD.decode(String::from_iter(encoded.split_whitespace())).unwrap()
     } else if let Some(inner) = given.get("$gzip") {
         gzip(&bytes(inner))
+    } else if let Some(files) = given["$zip"].as_object() {
+        support::zip(files.iter().map(|(name, given)| (name, bytes(given))))
     } else {
-        assert!(given.get("$zip").is_none(), "this player cannot make a $zip");
         given.to_string().into()
     }
 }

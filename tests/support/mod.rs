@@ -7,6 +7,7 @@ mod matcher;
 
 use std::{
     env, fs,
+    io::{Cursor, Write},
     path::{Path, PathBuf},
     process::Command,
     thread,
@@ -59,6 +60,16 @@ pub fn expect(got: &Value, want: Value) {
     if let Err(why) = Matcher::default().check(&want, Some(got), "") {
         panic!("{why}\nin {got:.2000}", got = got.to_string());
     }
+}
+
+/// An archive of `files`, whose names are not checked.
+pub fn zip(files: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, contents) in files {
+        archive.start_file(name.as_ref(), zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(contents.as_ref()).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
 }
 
 pub struct Workspace(TempDir);

@@ -9,6 +9,7 @@ use crate::{
     base::text::Text,
     engine::Cause,
     json::{Raw, ShapeError},
+    market::EndpointCall,
     runner::{Invocation, InvokeCode, InvokeError},
     services::{
         commands::CommandResult,
@@ -27,8 +28,7 @@ pub enum InvokeParams {
         #[serde(flatten)]
         method: MethodParams,
     },
-    /// It belongs to the marketplace, and is refused.
-    NativeClientEndpoint,
+    NativeClientEndpoint(#[schemars(with = "EndpointCall")] Raw),
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -89,12 +89,12 @@ pub async fn invoke(call: Call, params: InvokeParams) -> Answer<Invoked> {
         InvokeParams::Service { service, method } => {
             call_method(call, Some(&service), method).await.map(Invoked::Method)
         }
-        InvokeParams::NativeClientEndpoint => Err(super::no_marketplace()),
+        InvokeParams::NativeClientEndpoint(params) => call_endpoint(call, &params).await.map(Invoked::Method),
     }
 }
 
 pub async fn execute_command(call: Call, params: CommandParams) -> Answer<Outcome<CommandResult>> {
-    call.runner.restarted(None, call.halfway()).await;
+    call.after_packages().await.runner.restarted(None, call.halfway()).await;
     let services = &call.runner.services;
     let CommandParams { session_id, name, command_id, raw_input } = &params;
     let session = services.sessions.open(session_id);
@@ -103,8 +103,10 @@ pub async fn execute_command(call: Call, params: CommandParams) -> Answer<Outcom
     Outcome::of(outcome.map_err(|error| InvokeError::of_command(name, error)))
 }
 
-async fn call_tool(Call { runner, deadline }: Call, params: ToolParams) -> Answer<ToolResult> {
+async fn call_tool(call: Call, params: ToolParams) -> Answer<ToolResult> {
+    let Call { runner, deadline, .. } = call;
     if !runner.services.tools.has(&params.name) {
+        call.after_packages().await;
         runner.restarted(None, deadline).await;
     }
     let call = ToolCall {
@@ -120,7 +122,7 @@ async fn call_tool(Call { runner, deadline }: Call, params: ToolParams) -> Answe
 }
 
 async fn call_method(
-    Call { runner, deadline }: Call,
+    Call { runner, deadline, .. }: Call,
     service: Option<&str>,
     params: MethodParams,
 ) -> Answer<Outcome<Box<RawValue>>> {
@@ -132,6 +134,12 @@ async fn call_method(
         Ok(text) => Ok(RawValue::from_string(text).map_err(|error| RpcError::new(Code::Unsendable, error))?),
         Err(error) => Err(error),
     })
+}
+
+async fn call_endpoint(call: Call, params: &Raw) -> Answer<Outcome<Box<RawValue>>> {
+    let market = call.after_packages().await.market.ok_or_else(super::market::turned_off)?;
+    let value = RawValue::from_string(market.call_endpoint(params).await?);
+    Ok(Outcome::Returned { ok: true, value: value.map_err(|error| RpcError::new(Code::Unsendable, error))? })
 }
 
 impl<T> Outcome<T> {
@@ -160,9 +168,11 @@ impl InvokeParams {
             "tool" => Self::Tool(params.parse()?),
             "handler" => Self::Handler(params.parse()?),
             "service" => Self::Service { service: name("service")?, method: params.parse()? },
-            "nativeClientEndpoint" => Self::NativeClientEndpoint,
+            "nativeClientEndpoint" => Self::NativeClientEndpoint(params.clone()),
             other => {
-                return Err(de::Error::custom(format_args!("target must be tool, handler or service, not {other:?}")));
+                return Err(de::Error::custom(format_args!(
+                    "target must be tool, handler, service or nativeClientEndpoint, not {other:?}"
+                )));
             }
         })
     }

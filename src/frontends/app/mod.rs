@@ -2,26 +2,34 @@
 
 mod invoke;
 mod lifecycle;
+mod market;
 mod overview;
 mod schema;
 mod settings;
 mod sync;
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub use schema::schema;
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    base::{tasks::LocalFuture, text::Text},
+    base::{
+        tasks::{self, LocalFuture},
+        text::Text,
+    },
     json::{Json, Raw},
+    market::Market,
     runner::Runner,
-    wire::{self, Body, Code, Endpoint, Request, RpcError},
+    wire::{self, Body, Endpoint, Request, RpcError},
 };
 
+/// The app's first `ping` is answered before any plugin loads, if it comes within this time.
+const HEAD_START: Duration = Duration::from_millis(50);
+
 fn methods() -> Vec<Method> {
-    vec![
+    let mut methods = vec![
         method("ping", overview::ping).urgent(),
         method("inventory", overview::inventory),
         method("contributions", overview::contributions),
@@ -36,7 +44,9 @@ fn methods() -> Vec<Method> {
         method("settings/mutate", settings::mutate),
         method("settings/update", settings::update),
         method("settings/replace", settings::replace),
-    ]
+    ];
+    methods.extend(market::methods());
+    methods
 }
 
 /// An id or a name.
@@ -48,6 +58,7 @@ type Answer<T> = Result<T, RpcError>;
 #[derive(Clone, Copy)]
 struct Call {
     runner: &'static Runner,
+    market: Option<&'static Market>,
     deadline: Instant,
 }
 
@@ -57,16 +68,24 @@ struct Method {
     /// Those of its parameters and of its result.
     schemas: fn() -> [Json; 2],
     is_urgent: bool,
+    /// The marketplace's methods have this long, whatever the operator allows a call.
+    own_time: Option<Duration>,
 }
 
 pub struct App {
     runner: &'static Runner,
+    market: Option<&'static Market>,
     methods: Vec<Method>,
 }
 
 impl App {
     pub fn new(runner: &'static Runner) -> Self {
-        Self { runner, methods: methods() }
+        let market = Market::new(runner);
+        tasks::spawn(async move {
+            tokio::time::sleep(HEAD_START).await;
+            load_plugins(runner, market);
+        });
+        Self { runner, market, methods: methods() }
     }
 
     fn find(&self, name: &str) -> Option<&Method> {
@@ -77,14 +96,12 @@ impl App {
 impl Endpoint for App {
     async fn answer(&self, request: &Request) -> Option<Answer<Body>> {
         if request.method != "ping" {
-            self.runner.load_standing();
+            load_plugins(self.runner, self.market);
         }
-        let call = Call { runner: self.runner, deadline: request.deadline };
+        let call = Call { runner: self.runner, market: self.market, deadline: request.deadline };
         Some(match self.find(&request.method) {
             Some(method) => (method.serve)(call, request.params.clone()).await,
-            None if request.method == "market/catalog" || request.method.starts_with("plugin/") => {
-                Err(no_marketplace())
-            }
+            None if self.market.is_none() && request.method.starts_with("plugin/") => Err(market::turned_off()),
             None => Err(RpcError::method_not_found(&request.method)),
         })
     }
@@ -95,6 +112,17 @@ impl Endpoint for App {
 
     fn answers_without_id(&self) -> bool {
         true
+    }
+
+    fn last_resort(&self, method: &str) -> Option<Duration> {
+        self.find(method)?.own_time.map(|time| time + time / 5)
+    }
+}
+
+fn load_plugins(runner: &'static Runner, market: Option<&'static Market>) {
+    runner.load_standing();
+    if let Some(market) = market {
+        market.start_once();
     }
 }
 
@@ -111,6 +139,7 @@ where
         serve: Box::new(move |call, params| Box::pin(async move { wire::body(&serve(call, params.parse()?).await?) })),
         schemas: || [schema::of_input::<Params>(), schema::of_output::<Reply>()],
         is_urgent: false,
+        own_time: None,
     }
 }
 
@@ -118,9 +147,4 @@ impl Method {
     fn urgent(self) -> Self {
         Self { is_urgent: true, ..self }
     }
-}
-
-/// An error even for `plugin/list`: an empty list would make the app drop its records.
-fn no_marketplace() -> RpcError {
-    RpcError::new(Code::Marketplace, "this host has no marketplace, whose packages need Node").because("unsupported")
 }

@@ -6,10 +6,11 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Call};
+use super::{Answer, Call, Method};
 use crate::{
     base::{tasks, text::Text},
     engine,
+    market::{Market, NativeClients},
     runner::{Directory, PluginEntry},
     services::{
         commands::CommandEntry,
@@ -65,7 +66,7 @@ pub struct Contributions {
     prompt: Prompt,
     #[serde(flatten)]
     directory: Directory,
-    native_client: NativeClient,
+    native_client: NativeClients,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -75,15 +76,8 @@ struct Prompt {
     variables: IndexMap<Rc<str>, Option<Rc<str>>>,
 }
 
-/// Only marketplace packages have these, so there are none.
-#[derive(Serialize, JsonSchema)]
-struct NativeClient {
-    revision: u64,
-    scope: &'static str,
-    plugins: [(); 0],
-}
-
-pub async fn ping(_: Call, _: NoParams) -> Answer<Pong> {
+pub async fn ping(call: Call, _: NoParams) -> Answer<Pong> {
+    let is_served = |method: &Method| call.market.is_some() || method.own_time.is_none();
     Ok(Pong {
         protocol_version: PROTOCOL_VERSION,
         host_version: HOST_VERSION,
@@ -91,7 +85,7 @@ pub async fn ping(_: Call, _: NoParams) -> Answer<Pong> {
         dynamic_definition_lifetime: "process-memory-only",
         credential_boundary: "no provider credential enters or leaves this process",
         packages: packages(),
-        capabilities: super::methods().iter().map(|method| method.name).collect(),
+        capabilities: super::methods().into_iter().filter(is_served).map(|method| method.name).collect(),
     })
 }
 
@@ -105,7 +99,7 @@ pub async fn inventory(call: Call, scope: Scope) -> Answer<Inventory> {
 }
 
 pub async fn contributions(call: Call, scope: Scope) -> Answer<Contributions> {
-    let Call { runner, deadline } = call.after_standing().await;
+    let Call { runner, market, deadline } = call.after_standing().await.after_packages().await;
     let services = &runner.services;
     let session = scope.session();
     let asker = Asker::Client(session.map(|id| services.sessions.open(id)));
@@ -118,7 +112,7 @@ pub async fn contributions(call: Call, scope: Scope) -> Answer<Contributions> {
         commands: session.map(|_| services.commands.entries()).unwrap_or_default(),
         prompt: Prompt { sections, contexts, variables },
         directory,
-        native_client: NativeClient { revision: 0, scope: "process", plugins: [] },
+        native_client: market.map(Market::native_clients).unwrap_or_default(),
     })
 }
 
@@ -137,6 +131,13 @@ impl Call {
     pub(super) async fn after_standing(self) -> Self {
         tasks::before(self.halfway(), self.runner.load_standing().wait()).await;
         self.runner.restarted(None, self.halfway()).await;
+        self
+    }
+
+    pub(super) async fn after_packages(self) -> Self {
+        if let Some(market) = self.market {
+            tasks::before(self.halfway(), market.settled()).await;
+        }
         self
     }
 

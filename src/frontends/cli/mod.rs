@@ -8,7 +8,6 @@ use std::{
     env,
     io::{self, IsTerminal, Write},
     process::ExitCode,
-    time::Duration,
 };
 
 use clap::ValueEnum;
@@ -16,10 +15,7 @@ use options::{Command, Options};
 
 use crate::{
     api::reference,
-    base::{
-        config::{Config, Grant},
-        tasks,
-    },
+    base::config::{Config, Grant},
     frontends::{
         app::{self, App},
         mcp::Mcp,
@@ -29,9 +25,6 @@ use crate::{
     runner::Runner,
     wire,
 };
-
-/// The app's first `ping` is answered before the standing plugins load, if it comes within this time.
-const HEAD_START: Duration = Duration::from_millis(50);
 
 pub fn main() -> ExitCode {
     signals::reset_inherited();
@@ -52,12 +45,6 @@ fn run(command: Option<Command>, config: Config) -> io::Result<ExitCode> {
         None => lifetime::serve(host(config), async |runner, output| {
             if io::stdin().is_terminal() {
                 stderr::notice("waiting for JSON-RPC requests on stdin, one a line; --help shows the other uses");
-            }
-            if runner.cordis.config.plugins.is_some() {
-                tasks::spawn(async {
-                    tokio::time::sleep(HEAD_START).await;
-                    runner.load_standing();
-                });
             }
             wire::serve(App::new(runner), output, runner.cordis.config.call_timeout).await
         }),

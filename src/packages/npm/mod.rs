@@ -54,6 +54,6 @@ pub fn split_name(specifier: &str) -> (&str, &str) {
 }
 
 /// The host has its own of these, whatever version is asked for. A package named like one of Node's is still fetched.
-fn is_provided(name: &str) -> bool {
+pub fn is_provided(name: &str) -> bool {
     name.starts_with('@') && builtins::module_name(name).is_some()
 }
