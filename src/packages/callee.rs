@@ -1,6 +1,6 @@
 //! Finding what was called where the engine says only "not a function".
 //!
-//! The place that it gives is the last one that it noted before the call: the call's own parenthesis, or the last name
+//! The place that it gives is the last one that it noted before the call: the callee's last name, or the last name
 //! or call among its arguments. So `a(b())` may be about either.
 
 use oxc::{
@@ -49,7 +49,14 @@ impl Finder {
 
 impl<'a> Visit<'a> for Finder {
     fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
-        if !(call.callee.span().end..call.span.end).contains(&self.offset) {
+        let last_name = match call.callee.without_parentheses() {
+            Expression::Identifier(name) => name.span.start,
+            Expression::StaticMemberExpression(member) => member.property.span.start,
+            Expression::PrivateFieldExpression(member) => member.field.span.start,
+            Expression::ComputedMemberExpression(member) => member.expression.span().start,
+            other => other.span().end,
+        };
+        if !(last_name..call.span.end).contains(&self.offset) {
             return self.visit_expression(&call.callee);
         }
         self.around.push(name_of(&call.callee).filter(|name| name.len() <= MAX_NAME_BYTES));

@@ -72,6 +72,10 @@ pub fn zip(files: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>)
     archive.finish().unwrap().into_inner()
 }
 
+pub fn copy_folder(from: &Path, to: &Path) {
+    assert!(Command::new("cp").arg("-R").args([from, to]).status().unwrap().success());
+}
+
 pub struct Workspace(TempDir);
 
 impl Workspace {
