@@ -8,6 +8,7 @@ mod abandoning;
 mod api;
 mod app_conversation;
 mod check;
+mod credentials;
 mod examples;
 mod installer;
 mod lifecycle_property;
@@ -17,6 +18,7 @@ mod process;
 mod runaways;
 mod server;
 mod settings_file;
+mod store;
 #[path = "../support/mod.rs"]
 mod support;
 mod web;

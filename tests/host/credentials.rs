@@ -1,0 +1,1 @@
+//! `ctx.credentials` and its command.

@@ -1,0 +1,1 @@
+//! `ctx.store`: two hosts, kills and stored files.
