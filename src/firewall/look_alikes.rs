@@ -3,7 +3,7 @@
 //! On its way into a conversation a look-alike takes the place of the hyphen or space, so that the app can send it
 //! back. When the model passes such text to a tool, the real character returns.
 
-use super::{NO_BREAK_SPACE, app_hits, host_hits, is_plain_words, redact, refuses_text};
+use super::{NO_BREAK_SPACE, app_hits, host_hits, is_plain_words, redact, refuses_text, secrets};
 use crate::json::Json;
 
 const NO_BREAK_HYPHEN: char = '\u{2011}';
@@ -15,8 +15,13 @@ pub fn defuse(text: &str) -> String {
     text
 }
 
-/// Text that holds a real credential is left as it is, for the host's rule to stop.
+/// A stored credential is blanked first, since it could not be told once it had a look-alike in it. Text that holds
+/// any other real credential is left as it is, for the host's rule to stop.
 pub fn disguise(text: &mut String) {
+    if app_hits(text).next().is_none() {
+        return;
+    }
+    secrets::hide_in_place(text);
     let separators = Vec::from_iter(app_hits(text));
     if separators.is_empty() || host_hits(text).any(|hit| !is_plain_words(hit.as_str(), ' ')) {
         return;

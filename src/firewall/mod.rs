@@ -4,6 +4,7 @@
 //! the host's output comes back in `context/sync`, text that only the app's rule stops would wedge a conversation.
 
 mod look_alikes;
+pub mod secrets;
 
 use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
@@ -19,6 +20,8 @@ use crate::{
 const KEY_FRAGMENTS: [&str; 7] =
     ["apikey", "authorization", "accesstoken", "refreshtoken", "secretkey", "clientsecret", "password"];
 static ENDINGS: Endings = Endings::new(&KEY_FRAGMENTS);
+
+const REDACTED: &str = "<redacted>";
 
 const NO_BREAK_SPACE: char = '\u{a0}';
 
@@ -55,14 +58,22 @@ pub fn refuses_text(text: &str) -> bool {
     host_hits(text).next().is_some()
 }
 
-/// Replaces what the host's rule would stop. Plain words stay readable, in the form that it passes.
+/// Replaces the stored credentials, and then what the host's rule would stop.
 pub fn redact(text: &str) -> Cow<'_, str> {
+    match secrets::hide(text) {
+        Cow::Borrowed(text) => redact_shapes(text),
+        Cow::Owned(text) => redact_shapes(&text).into_owned().into(),
+    }
+}
+
+/// Plain words stay readable, in the form that the host's rule passes.
+fn redact_shapes(text: &str) -> Cow<'_, str> {
     if find_prefix(text, 0).is_none() {
         return text.into();
     }
     HOST_RULE.replace_all(text, |found: &Captures| match &found[0] {
         words if is_plain_words(words, ' ') || is_plain_words(words, NO_BREAK_SPACE) => words.replace(' ', "\u{a0}"),
-        _ => "<redacted>".into(),
+        _ => REDACTED.into(),
     })
 }
 
@@ -81,8 +92,13 @@ pub struct Rules {
 impl Rules {
     pub const HOST: Self = Self { app: false };
 
-    /// Says why `text` may not be contributed, without repeating a real credential.
+    /// Says why `text` may not be contributed, without repeating a real credential. A stored one is no reason, since
+    /// it is blanked on the way out.
     pub fn check_text(self, text: &str) -> Result<(), String> {
+        if find_prefix(text, 0).is_none() {
+            return Ok(());
+        }
+        let text = &*secrets::hide(text);
         if refuses_text(text) {
             return Err("it holds text shaped like a credential".into());
         }

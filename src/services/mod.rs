@@ -3,6 +3,7 @@
 mod agents;
 pub mod bytes;
 pub mod commands;
+pub mod credentials;
 pub mod fs;
 mod policy;
 pub mod process;
@@ -11,6 +12,7 @@ mod session_query;
 pub mod sessions;
 pub mod settings;
 pub mod skills;
+mod store;
 pub mod timer;
 pub mod tools;
 pub mod web;
@@ -45,6 +47,8 @@ pub fn mount(cordis: &'static Cordis) -> Services {
         commands: table.mount(commands::Commands::new(cordis)),
         settings: table.mount(settings::Settings::new(cordis)),
     };
+    table.mount(store::Stores::new(cordis));
+    table.mount(credentials::Credentials::new(cordis));
     mount_granted(cordis, &[Grant::Fs, Grant::Shell], policy::SandboxPolicy);
     mount_granted(cordis, &[Grant::Fs], fs::Files::new(cordis));
     mount_granted(cordis, &[Grant::Shell], process::Shell);

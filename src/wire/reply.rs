@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Code, RpcError};
 use crate::{
     base::text,
-    firewall,
+    firewall::{self, secrets},
     json::{Document, Json, MAX_DEPTH},
 };
 
@@ -52,7 +52,7 @@ impl io::Write for Buffer {
 pub fn encode(id: &Json, outcome: Result<Body, RpcError>) -> String {
     let id = id.to_string();
     let frame = |member: &str, value: &str| [r#"{"jsonrpc":"2.0","id":"#, &id, member, value, "}\n"].concat();
-    let framed = outcome.and_then(|result| {
+    let framed = outcome.map(without_secrets).and_then(|result| {
         let line = frame(r#","result":"#, &result.0);
         if line.len() - 1 > MAX_REPLY_BYTES { Err(RpcError::reply_too_large()) } else { screen(result).map(|()| line) }
     });
@@ -67,6 +67,21 @@ pub fn encode(id: &Json, outcome: Result<Body, RpcError>) -> String {
         }
         frame(r#","error":"#, &crate::json::to_json(error).to_string())
     })
+}
+
+/// A result that cannot be taken apart stays as it is, for [`screen`] to refuse.
+fn without_secrets(result: Body) -> Body {
+    if !secrets::occur_in(&result.0) {
+        return result;
+    }
+    match Document::parse(result.0.clone(), firewall::scan) {
+        Ok((parsed, _)) if parsed.document_depth() < MAX_DEPTH => {
+            let mut value = parsed.to_json();
+            secrets::hide_in_reply(&mut value);
+            Body(value.to_string())
+        }
+        _ => result,
+    }
 }
 
 fn screen(result: Body) -> Result<(), RpcError> {

@@ -1,6 +1,7 @@
 //! The front ends, and the life of the process around them.
 
 mod check;
+mod credentials;
 mod lifetime;
 mod options;
 
@@ -66,6 +67,9 @@ fn run(command: Option<Command>, config: Config) -> io::Result<ExitCode> {
         }),
         Some(Command::Check(options)) => {
             lifetime::perform(host(config), async |runner| check::run(runner, &options).await)
+        }
+        Some(Command::Credentials { action }) => {
+            credentials::run(&action, &config.workspace).map(|()| ExitCode::SUCCESS)
         }
         Some(Command::Types { markdown }) => {
             let runner = Runner::new(Config { grants: Grant::value_variants().into(), ..config });

@@ -1,15 +1,15 @@
 //! The command line and the environment.
 
-use std::{env, ffi::OsStr, path::PathBuf, time::Duration};
+use std::{env, ffi::OsStr, fs, io, path::{Path, PathBuf}, time::Duration};
 
 use clap::{
-    Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, error::ContextKind, value_parser,
+    Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, builder::{PathBufValueParser, TypedValueParser}, error::ContextKind, value_parser,
 };
 use url::Url;
 
-use super::check;
+use super::{check, credentials};
 use crate::{
-    base::config::{Client, Config, Grant, Mirrors},
+    base::config::{Client, Config, Grant, HOST_FOLDER, Mirrors},
     os::{http, workspace},
 };
 
@@ -31,6 +31,11 @@ pub enum Command {
     Check(check::Options),
     /// Serve the Model Context Protocol on stdin and stdout
     Mcp,
+    /// Store, list and remove the tokens that plugins use for other services
+    Credentials {
+        #[command(subcommand)]
+        action: credentials::Action,
+    },
     /// Print the plugin API as TypeScript declarations
     Types {
         /// Print it as the reference page instead
@@ -46,6 +51,7 @@ pub enum Command {
 struct HostOptions {
     /// The folder for settings and plugins' files [default: /workspace, or the current folder with a command]
     #[arg(long, global = true, value_name = "DIR", env = "HARNESS_MOBILE_WORKSPACE")]
+    #[arg(value_parser = path_parser())]
     workspace: Option<PathBuf>,
     /// How long plugin code may run without yielding
     #[arg(long, global = true, value_name = "N", env = "CORDIS_HOST_VM_TIMEOUT_MS")]
@@ -66,7 +72,7 @@ struct HostOptions {
     #[arg(long, global = true, value_name = "LIST", env = "CORDIS_HOST_ALLOW", value_delimiter = ',')]
     allow: Vec<Grant>,
     /// A folder of plugins to run at start-up and follow; a relative one starts from the workspace
-    #[arg(long, global = true, value_name = "DIR", env = "CORDIS_HOST_PLUGINS")]
+    #[arg(long, global = true, value_name = "DIR", env = "CORDIS_HOST_PLUGINS", value_parser = path_parser())]
     plugins: Option<PathBuf>,
     /// The registry from which plugins may import libraries, as in `npm:yaml@2`
     #[arg(long, global = true, value_name = "URL", env = "CORDIS_HOST_NPM_REGISTRY", value_parser = secure_url)]
@@ -108,14 +114,11 @@ impl Options {
         })
     }
 
-    pub fn config(&self) -> std::io::Result<Config> {
+    pub fn config(&self) -> io::Result<Config> {
         let host = &self.host;
         let command = &self.command;
-        let default = if command.is_some() { "." } else { "/workspace" };
-        let workspace = workspace::absolute(
-            "/".as_ref(),
-            &std::path::absolute(host.workspace.as_deref().unwrap_or(default.as_ref()))?,
-        );
+        let workspace = host.workspace.clone().map_or_else(|| self.default_workspace(), Ok)?;
+        let workspace = workspace::absolute("/".as_ref(), &std::path::absolute(workspace)?);
         let has_marketplace = command.is_none() && host.marketplace == Switch::On;
         Ok(Config {
             npm_registry: host.npm_registry.clone(),
@@ -132,6 +135,46 @@ impl Options {
             echoes_faults: !matches!(command, Some(Command::Check(_))),
         })
     }
+
+    fn default_workspace(&self) -> io::Result<PathBuf> {
+        match self.command {
+            None => Ok("/workspace".into()),
+            Some(Command::Mcp | Command::Credentials { .. }) if is_in_bare_root() => data_folder(),
+            Some(_) => Ok(".".into()),
+        }
+    }
+}
+
+/// Desktop clients start their servers in `/`, where a grant of the workspace would be one of the whole disk.
+fn is_in_bare_root() -> bool {
+    let root = Path::new("/");
+    env::current_dir().is_ok_and(|folder| folder == root) && !root.join(HOST_FOLDER).exists()
+}
+
+fn data_folder() -> io::Result<PathBuf> {
+    let given = env::var_os("XDG_DATA_HOME").map(PathBuf::from);
+    let folder = match (given, env::home_dir()) {
+        (Some(given), _) if given.is_absolute() => given.join("cordis-host"),
+        (_, Some(home)) if home.is_absolute() => home.join(".local/share/cordis-host"),
+        _ => return Err(io::Error::other("the current folder is /, and there is no home folder; give --workspace")),
+    };
+    fs::create_dir_all(&folder).map_err(|why| {
+        io::Error::new(why.kind(), format!("the workspace {} cannot be made: {why}; give --workspace", folder.display()))
+    })?;
+    Ok(folder)
+}
+
+/// A client that starts the host without a shell passes `~` and `${NAME}` as they were typed.
+fn path_parser() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| {
+        if path.to_string_lossy().contains("${") {
+            return Err("it has a variable that was not expanded; write the path out, or begin it with ~/");
+        }
+        match path.strip_prefix("~") {
+            Ok(rest) => env::home_dir().map(|home| home.join(rest)).ok_or("there is no home folder for ~ to stand for"),
+            Err(_) => Ok(path),
+        }
+    })
 }
 
 fn bytes_of(megabytes: u32) -> usize {
