@@ -1,6 +1,6 @@
 //! From a frame to a request, through the firewall.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::{
     Code, RpcError,
@@ -16,6 +16,7 @@ pub struct Request {
     pub method: String,
     /// An object.
     pub params: Raw,
+    pub arrived_at: Instant,
     pub deadline: Instant,
 }
 
@@ -26,7 +27,7 @@ pub struct Refusal {
     pub error: RpcError,
 }
 
-pub fn open(frame: Frame, deadline: Instant) -> Result<Request, Refusal> {
+pub fn open(frame: Frame, arrived_at: Instant, timeout: Duration) -> Result<Request, Refusal> {
     let anonymous = |error| Refusal { id: Json::Null, is_notification: false, error };
     let invalid = |message: &str| RpcError::new(Code::InvalidRequest, message);
     let Frame::Line(line) = frame else {
@@ -72,7 +73,7 @@ pub fn open(frame: Frame, deadline: Instant) -> Result<Request, Refusal> {
     if params.kind() != Kind::Object {
         return Err(refuse(RpcError::invalid_params("params must be an object"), true));
     }
-    Ok(Request { id, method, params, deadline })
+    Ok(Request { id, method, params, arrived_at, deadline: arrived_at + timeout })
 }
 
 fn read_id(id: &Raw) -> Option<Json> {

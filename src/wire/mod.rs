@@ -46,6 +46,12 @@ pub trait Endpoint {
 
     /// Whether a request without an id is answered, with id `null`, or is a notification.
     fn answers_without_id(&self) -> bool;
+
+    /// For a method that may outlast its request's deadline, such as a download: how long after its arrival it is given
+    /// up. That is never sooner than for any other method.
+    fn last_resort(&self, _method: &str) -> Option<Duration> {
+        None
+    }
 }
 
 struct Server<E> {
@@ -62,7 +68,7 @@ pub async fn serve(endpoint: impl Endpoint + 'static, output: Rc<Output>, call_t
         Rc::new(Server { endpoint, output, waiting: 0.into(), waiting_bytes: 0.into(), answered: Notify::new() });
     let mut frames = Frames::new(Input::open()?);
     while let Some(frame) = frames.next().await? {
-        match envelope::open(frame, frames.arrived_at + call_timeout) {
+        match envelope::open(frame, frames.arrived_at, call_timeout) {
             Ok(request) => tasks::start(server.clone().serve_one(request)),
             Err(refusal) if refusal.is_notification && !server.endpoint.answers_without_id() => {}
             Err(refusal) => server.output.send(reply::encode(&refusal.id, Err(refusal.error))),
@@ -88,7 +94,7 @@ impl<E: Endpoint> Server<E> {
             let message = format!("too many requests are waiting (the limits are {MAX_WAITING} and 64 MiB); try later");
             Some(Err(RpcError::failed(message).because("busy")))
         } else {
-            guarded(request.deadline + LAST_RESORT, self.endpoint.answer(&request)).await
+            guarded(give_up_at(&self.endpoint, &request), self.endpoint.answer(&request)).await
         };
         if let Some(outcome) = outcome.filter(|_| request.id.is_some() || self.endpoint.answers_without_id()) {
             tracing::debug!(method = request.method, error = outcome.as_ref().err().map(|error| error.code as i32));
@@ -107,6 +113,11 @@ impl<E: Endpoint> Server<E> {
         }
         Err(RpcError::failed("the request was served, but 64 MiB of earlier replies are still unread").because("busy"))
     }
+}
+
+fn give_up_at(endpoint: &impl Endpoint, request: &Request) -> Instant {
+    let own = endpoint.last_resort(&request.method).unwrap_or_default();
+    (request.deadline + LAST_RESORT).max(request.arrived_at + own)
 }
 
 /// Turns a panic, or an answer that never comes, into an error.
