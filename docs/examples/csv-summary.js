@@ -23,10 +23,10 @@ function describe(name, cells) {
 }
 
 /** @type {CordisPlugin} */
-const plugin = {
+export default {
   inject: ['fs'],
   apply(ctx) {
-    ctx.tools.register(harness.defineTool({
+    ctx.tools.register({
       name: 'csv_summary',
       description: 'Count the rows of a CSV file, and describe each column.',
       parameters: { path: { type: 'string', required: true, description: 'A path in the workspace.' } },
@@ -34,9 +34,6 @@ const plugin = {
         const [header = [], ...rows] = parse(await ctx.fs.readText(await ctx.fs.resolve(path), signal))
         return { rows: rows.length, columns: header.map((name, index) => describe(name, rows.map(row => row[index]))) }
       },
-    }))
+    })
   },
 }
-
-// @ts-expect-error A source is the body of a function.
-return plugin

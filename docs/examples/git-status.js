@@ -1,10 +1,10 @@
 // The branch and the changed files of a repository in the workspace. Needs --allow shell.
 
 /** @type {CordisPlugin} */
-const plugin = {
+export default {
   inject: ['shell'],
   apply(ctx) {
-    ctx.tools.register(harness.defineTool({
+    ctx.tools.register({
       name: 'git_status',
       description: 'Show the branch and the changed files of a Git repository.',
       parameters: { folder: { type: 'string', description: 'The repository; by default, the workspace.' } },
@@ -20,9 +20,6 @@ const plugin = {
           changes: changes.map(line => ({ status: line.slice(0, 2).trim(), path: line.slice(3) })),
         }
       },
-    }))
+    })
   },
 }
-
-// @ts-expect-error A source is the body of a function.
-return plugin

@@ -1,25 +1,28 @@
-// Notes that survive a restart, as a tool and a /notes command. They are kept in settings.yaml.
+// Notes that survive a restart, as a tool and a /notes command. Hosts that share a workspace share them.
 
 /** @type {CordisPlugin} */
-const plugin = {
-  inject: ['settings', 'commands'],
+export default {
+  inject: ['store', 'commands'],
   apply(ctx) {
-    const store = ctx.settings.register('notes', {
-      type: 'object',
-      properties: { items: { type: 'array', items: { type: 'string' }, default: [] } },
-    })
-    /** @returns {string[]} */
-    const notes = () => store.get().items
+    const store = ctx.store.open('notes')
+    const entries = () => store.list({ prefix: 'note/', limit: Infinity })
+    const notes = async () => (await entries()).map(entry => entry.value)
 
-    // Each change reads the list only when the one before it is on disk, so that none is lost.
-    let lastChange = Promise.resolve()
-    /** @param {(notes: string[]) => string[]} edit */
-    const change = edit => {
-      const write = () => store.update({ items: edit(notes()) })
-      return (lastChange = lastChange.then(write, write))
+    /** @param {string} note */
+    async function keep(note) {
+      // `update` is one step, so no two notes get the same number. The zeros make keys sort as numbers do.
+      const number = await store.update('count', (count = 0) => count + 1)
+      await store.set(`note/${String(number).padStart(9, '0')}`, note)
     }
 
-    ctx.tools.register(harness.defineTool({
+    /** @param {string} note */
+    async function forget(note) {
+      for (const { key, value } of await entries()) {
+        if (value === note) await store.delete(key)
+      }
+    }
+
+    ctx.tools.register({
       name: 'notes',
       description: 'Keep notes for later conversations. With no arguments, list them.',
       parameters: {
@@ -27,18 +30,16 @@ const plugin = {
         remove: { type: 'string', description: 'The exact text of a note to forget.' },
       },
       async execute({ add, remove }) {
-        await change(old => [...old.filter(note => note !== remove), ...(add ? [add] : [])])
+        if (remove) await forget(remove)
+        if (add) await keep(add)
         return notes()
       },
-    }))
+    })
 
     ctx.commands.register({
       name: 'notes',
       description: 'Show the notes.',
-      handler: () => notes().map(note => `- ${note}`).join('\n') || 'No notes yet.',
+      handler: async () => (await notes()).map(note => `- ${note}`).join('\n') || 'No notes yet.',
     })
   },
 }
-
-// @ts-expect-error A source is the body of a function.
-return plugin

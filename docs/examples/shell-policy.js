@@ -7,11 +7,10 @@ const RULES = [
   [/\bgit\s+(push\b.*\s(-f|--force)\b|reset\s+--hard\b)/, { kind: 'ask' }],
 ]
 
-harness.handle('sandbox/pre-execute', ({ call }) => {
-  if (call.name !== 'shell_execute') return
-  const command = Object.values(call.arguments).join('\n')
-  return RULES.find(([pattern]) => pattern.test(command))?.[1]
-})
-
-// @ts-expect-error A source is the body of a function.
-return () => {}
+export default function () {
+  harness.handle('sandbox/pre-execute', ({ call }) => {
+    if (call.name !== 'shell_execute') return
+    const command = Object.values(call.arguments).join('\n')
+    return RULES.find(([pattern]) => pattern.test(command))?.[1]
+  })
+}

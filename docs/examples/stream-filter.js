@@ -3,7 +3,7 @@
 const EMOJI = /\p{Emoji_Presentation}\u{fe0f}?\u{200d}?|\p{Extended_Pictographic}\u{fe0f}\u{200d}?/gu
 
 /** @type {CordisPlugin} */
-const plugin = {
+export default {
   inject: ['settings'],
   apply(ctx) {
     const settings = ctx.settings.register('no-emoji', {
@@ -20,6 +20,3 @@ const plugin = {
     })
   },
 }
-
-// @ts-expect-error A source is the body of a function.
-return plugin

@@ -2,11 +2,16 @@
 
 use std::{fs, process::Command};
 
+use base64::{Engine, prelude::BASE64_STANDARD};
+use flate2::{Compression, write::GzEncoder};
 use serde_json::{Value, json};
+use sha2::{Digest, Sha512};
 
 use crate::{
     api::query,
-    support::{Host, Workspace, expect, read, repository},
+    credentials,
+    server::{Server, respond},
+    support::{Host, Workspace, eventually, expect, read, repository},
 };
 
 /// The `js` blocks of a Markdown text. Each is a whole plugin.
@@ -21,7 +26,7 @@ fn start_clean(host: &mut Host, source: &str) -> Value {
 }
 
 fn example(workspace: &Workspace, name: &str) -> (Host, Value) {
-    let mut host = workspace.host(&["--allow", "fs,shell"]);
+    let mut host = workspace.host(&["--allow", "fs,shell,web"]);
     let run = start_clean(&mut host, &read(&format!("docs/examples/{name}.js")));
     (host, run)
 }
@@ -110,6 +115,105 @@ fn notes_survive_overlapping_calls_and_a_restart() {
     assert_eq!(host.tool("notes", json!({ "remove": "buy milk" }))["value"], json!(["key: # not YAML", "call home"]));
     let shown = host.call("command/execute", json!({ "name": "notes", "commandId": "1" }));
     assert_eq!(shown["value"]["text"], "- key: # not YAML\n- call home");
+}
+
+#[test]
+fn the_memory_records_each_step_and_recalls_it_after_a_restart() {
+    let message = |id: &str, role: &str, content: &str| json!({ "id": id, "role": role, "content": content, "createdAtMilliseconds": 86_400_000, "toolCalls": [] });
+    let workspace = Workspace::new();
+    let (mut host, run) = example(&workspace, "memory");
+    let asked = message("1", "user", "我的猫叫小白，它对鱼过敏");
+    assert_eq!(host.handler(&run, "memory/recall", json!({ "messages": [asked] })), json!({ "kind": "next" }));
+    let step = [asked, message("2", "assistant", "Your passport expires in May."), message("3", "tool", "passport")];
+    host.handler(&run, "memory/record", json!({ "step": 1, "messages": step }));
+    assert!(host.finish().success());
+
+    let (mut host, _) = example(&workspace, "memory");
+    let mut recall = |query: &str| host.tool("recall", json!({ "query": query }))["value"].take();
+    let cat = json!([{ "when": "1970-01-02T00:00:00.000Z", "who": "user", "text": "我的猫叫小白，它对鱼过敏" }]);
+    assert_eq!(recall("猫"), cat);
+    assert_eq!(recall("对什么过敏？"), cat);
+    expect(&recall("When does my PASSPORT expire?"), json!([{ "who": "assistant" }]));
+    assert_eq!(recall("user"), json!([]));
+}
+
+#[test]
+fn the_github_tool_sends_its_stored_token_and_never_shows_it() {
+    let server = Server::http(|request, stream| {
+        let sent = request.head.lines().find_map(|line| line.strip_prefix("authorization: bearer ")).unwrap_or("");
+        if sent != "the-right-one" || request.path != "/repos/a/b/issues" {
+            return respond(stream, "401 Unauthorized", "", format!("{sent} is unknown"));
+        }
+        let issues = json!([{ "number": 2, "title": "A fix", "pull_request": {} }, { "number": 1, "title": "A bug" }]);
+        respond(stream, "200 OK", "", issues.to_string())
+    });
+    let workspace = Workspace::new();
+    workspace.write(Workspace::SETTINGS, format!("github:\n  api: {}\n", server.url("")));
+    let (mut host, _) = example(&workspace, "github-issues");
+    let mut list = || host.tool("github_issues", json!({ "repository": "a/b" }));
+
+    expect(&list()["error"]["message"], json!({ "$contains": "credentials set GITHUB_TOKEN" }));
+    credentials::store(&workspace, "GITHUB_TOKEN", "the-wrong-one");
+    assert_eq!(list()["error"]["message"], "GitHub answered 401: <redacted> is unknown");
+    credentials::store(&workspace, "GITHUB_TOKEN", "the-right-one");
+    assert_eq!(list()["value"], json!([{ "number": 1, "title": "A bug" }]));
+}
+
+#[test]
+fn the_typescript_example_gets_its_library_from_a_registry() {
+    // JSON is YAML too, so this can stand in for the real parser.
+    let registry = registry_of("yaml", "2.0.0", "exports.parse = JSON.parse");
+    let workspace = Workspace::new();
+    workspace.write("ci.yaml", r#"{"jobs": [{"name": "test"}]}"#);
+    workspace.write("plugins/yaml-value.ts", read("docs/examples/yaml-value.ts"));
+    let mut host = workspace.host(&["--allow", "fs", "--plugins", "plugins", "--npm-registry", &registry.url("/")]);
+    eventually("it has started", || host.call("contributions", json!({}))["tools"].to_string().contains("yaml_value"));
+
+    assert_eq!(host.tool("yaml_value", json!({ "file": "ci.yaml", "path": "jobs.0.name" }))["value"], "test");
+    assert_eq!(host.tool("yaml_value", json!({ "file": "ci.yaml" }))["value"], json!({ "jobs": [{ "name": "test" }] }));
+    let missed = host.tool("yaml_value", json!({ "file": "ci.yaml", "path": "jobs.1" }));
+    expect(&missed["error"], json!({ "message": { "$contains": "jobs.1" }, "stack": { "$contains": ".ts:13" } }));
+}
+
+/// A registry with one version of one package, which is one file.
+fn registry_of(name: &'static str, version: &'static str, code: &str) -> Server {
+    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
+    let manifest = json!({ "name": name, "version": version }).to_string();
+    for (path, text) in [("package/package.json", &*manifest), ("package/index.js", code)] {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(text.len() as u64);
+        header.set_mode(0o644);
+        archive.append_data(&mut header, path, text.as_bytes()).unwrap();
+    }
+    let archive = archive.into_inner().unwrap().finish().unwrap();
+    let integrity = format!("sha512-{}", BASE64_STANDARD.encode(Sha512::digest(&archive)));
+    Server::http(move |request, stream| {
+        if request.path == "/archive.tgz" {
+            return respond(stream, "200 OK", "", &archive);
+        }
+        let host = request.head.lines().find_map(|line| line.strip_prefix("host: ")).unwrap();
+        let dist = json!({ "tarball": format!("http://{host}/archive.tgz"), "integrity": integrity });
+        respond(stream, "200 OK", "", json!({ "name": name, "versions": { version: { "dist": dist } } }).to_string())
+    })
+}
+
+#[test]
+fn the_prompt_teaches_keep_and_libraries_only_where_they_work_and_still_fits() {
+    let workspace = Workspace::new();
+    let told = |options: &[&str]| {
+        let contributions = workspace.host(options).call("contributions", json!({}));
+        let sections = contributions["prompt"]["sections"].as_array().unwrap().iter();
+        String::from_iter(sections.map(|section| section["text"].as_str().unwrap()))
+            + &contributions["tools"].to_string()
+    };
+    let always = ["export default", "TypeScript", "ctx.store.open", "ctx.credentials.resolve"];
+    let with_options = ["keep: NAME", "forget: true", "npm:"];
+    expect(&told(&[]).into(), json!({ "$contains": always, "$lacks": with_options }));
+
+    let registry = Server::http(|_, stream| respond(stream, "404 Not Found", "", ""));
+    let all = told(&["--allow", "fs,shell,web", "--plugins", "plugins", "--npm-registry", &registry.url("/")]);
+    assert!(all.chars().count() <= 8000, "it has {} characters", all.chars().count());
+    expect(&all.into(), json!({ "$contains": with_options }));
 }
 
 #[test]

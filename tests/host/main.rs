@@ -11,6 +11,7 @@ mod check;
 mod credentials;
 mod examples;
 mod installer;
+mod keeping;
 mod lifecycle_property;
 mod mcp;
 mod phone;

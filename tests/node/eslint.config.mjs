@@ -9,7 +9,8 @@ export default [
   js.configs.recommended,
   { rules: { 'no-unused-vars': ['error', { argsIgnorePattern: '^_' }] } },
   { files: ['src/**/*.js'], languageOptions: { globals: inSandbox } },
-  // A plugin is the body of a function.
-  { files: ['docs/**/*.js', 'benches/**/*.js'], languageOptions: { sourceType: 'commonjs', globals: inSandbox } },
+  { files: ['docs/**/*.js'], languageOptions: { globals: { ...inSandbox, Buffer: 'readonly', process: 'readonly' } } },
+  // These plugins are the bodies of functions.
+  { files: ['benches/**/*.js'], languageOptions: { sourceType: 'commonjs', globals: inSandbox } },
   { files: ['tests/**/*.mjs'], languageOptions: { globals: globals.node } },
 ]

@@ -1,9 +1,18 @@
 //! The command line and the environment.
 
-use std::{env, ffi::OsStr, fs, io, path::{Path, PathBuf}, time::Duration};
+use std::{
+    env,
+    ffi::OsStr,
+    fs, io,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use clap::{
-    Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, builder::{PathBufValueParser, TypedValueParser}, error::ContextKind, value_parser,
+    Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum,
+    builder::{PathBufValueParser, TypedValueParser},
+    error::ContextKind,
+    value_parser,
 };
 use url::Url;
 
@@ -159,7 +168,10 @@ fn data_folder() -> io::Result<PathBuf> {
         _ => return Err(io::Error::other("the current folder is /, and there is no home folder; give --workspace")),
     };
     fs::create_dir_all(&folder).map_err(|why| {
-        io::Error::new(why.kind(), format!("the workspace {} cannot be made: {why}; give --workspace", folder.display()))
+        io::Error::new(
+            why.kind(),
+            format!("the workspace {} cannot be made: {why}; give --workspace", folder.display()),
+        )
     })?;
     Ok(folder)
 }

@@ -120,6 +120,14 @@ fn of_one_plugin(name: &'static str, description: &'static str) -> Offer {
 }
 
 pub async fn define(caller: Caller, arguments: DefineArguments) -> Attempt {
+    if arguments.keep.is_none() {
+        return define_now(caller, arguments).await;
+    }
+    // In a task of its own, so that a client which cancels cannot leave a plugin half kept.
+    tasks::start_shared(define_now(caller, arguments)).wait().await
+}
+
+async fn define_now(caller: Caller, arguments: DefineArguments) -> Attempt {
     let DefineArguments { plugin, name, purpose, code, run, keep } = &arguments;
     if code.client.is_some() {
         return Err(failure("code.client cannot be used, as this host has no browser; give code.host only"));

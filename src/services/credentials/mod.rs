@@ -72,7 +72,10 @@ impl Credentials {
 
     fn describe(&self, fiber: &Rc<Fiber>, args: &Args) -> JsResult<Value> {
         let is_set = self.look_up(fiber, &read_name(args)?)?.is_some();
-        Ok(Value::object().with("configured", is_set).with_some("source", is_set.then_some(SOURCE)).with("writable", true))
+        Ok(Value::object()
+            .with("configured", is_set)
+            .with_some("source", is_set.then_some(SOURCE))
+            .with("writable", true))
     }
 
     fn set(&'static self, fiber: &Rc<Fiber>, args: &Args) -> JsResult<Value> {

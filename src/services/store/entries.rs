@@ -2,10 +2,7 @@
 
 use std::{cmp::Ordering, collections::BinaryHeap};
 
-use rusqlite::{
-    Connection, OptionalExtension, Row, params,
-    types::{ToSqlOutput, ValueRef},
-};
+use rusqlite::{Connection, OptionalExtension, Row, params, types::ValueRef};
 
 use super::{
     error::{Failure, FileError, coded},
@@ -107,8 +104,9 @@ impl<'a> Entries<'a> {
             None => {}
         }
         let order = if page.reverse { "DESC" } else { "ASC" };
-        let select = format!("SELECT value, key FROM entries WHERE store = ? AND key >= ? AND key < ? ORDER BY key {order}");
-        let [first, end] = [&first, &end].map(|bound| ToSqlOutput::Borrowed(ValueRef::Text(bound)));
+        let select =
+            format!("SELECT value, key FROM entries WHERE store = ? AND key >= ? AND key < ? ORDER BY key {order}");
+        let [first, end] = [&first, &end].map(|bound| ValueRef::Text(bound));
         let mut statement = self.connection.prepare(&select)?;
         let mut rows = statement.query(params![self.store, first, end])?;
         let mut entries = Vec::new();

@@ -5,7 +5,7 @@
 
 use std::{
     cell::RefCell,
-    collections::{HashMap, VecDeque},
+    collections::{HashMap, HashSet, VecDeque},
     rc::Rc,
     time::{Duration, Instant},
 };
@@ -38,6 +38,8 @@ pub struct Lanes {
     lock_patience: Duration,
     /// Those that have work, by the id of their run.
     busy: RefCell<HashMap<Rc<str>, Rc<Lane>>>,
+    /// The fibers whose unloading waits for their run's lane.
+    followed: RefCell<HashSet<*const Fiber>>,
 }
 
 type Lane = RefCell<VecDeque<Pending>>;
@@ -47,6 +49,7 @@ struct Pending {
     asker: Continuation,
     resolve: Value,
     reject: Value,
+    settled: Latch,
     _charge: Charge,
 }
 
@@ -65,6 +68,7 @@ impl Lanes {
             longest_batch: LONGEST_BATCH.min(config.vm_timeout / 4),
             lock_patience: LOCK_PATIENCE.min(config.call_timeout / 2),
             busy: RefCell::default(),
+            followed: RefCell::default(),
         }
     }
 
@@ -73,25 +77,52 @@ impl Lanes {
         fiber.check_in_use()?;
         let charge = Realm::charge(PENDING_BYTES + request.operation.bytes())?;
         let (promise, [resolve, reject]) = Value::deferred()?;
-        let pending = Pending { request, asker: Continuation::here(), resolve, reject, _charge: charge };
+        let pending = Pending {
+            request,
+            asker: Continuation::here(),
+            resolve,
+            reject,
+            settled: Latch::default(),
+            _charge: charge,
+        };
         let known = self.busy.borrow().get(&fiber.owner.run_id).cloned();
-        known.unwrap_or_else(|| self.open_lane(fiber.clone())).borrow_mut().push_back(pending);
+        known.unwrap_or_else(|| self.open_lane(fiber.owner.run_id.clone())).borrow_mut().push_back(pending);
         Ok(promise)
     }
 
-    /// The lane is an effect, so that a plugin that stops, or a host that ends, waits for what was asked before.
-    fn open_lane(&'static self, fiber: Rc<Fiber>) -> Rc<Lane> {
+    /// Has a plugin that stops, or a host that ends, wait for what was asked until then, by its disposers too.
+    pub fn finish_before_unloading(&'static self, fiber: &Rc<Fiber>) {
+        if !self.followed.borrow_mut().insert(Rc::as_ptr(fiber)) {
+            return;
+        }
+        let unloading = fiber.clone();
+        fiber.add_async(Box::new(move || {
+            self.followed.borrow_mut().remove(&Rc::as_ptr(&unloading));
+            let finished = Latch::default();
+            let awaited = finished.clone();
+            // A new task, so that it looks only when the other disposers have run.
+            tasks::spawn(async move {
+                if let Some(last) = self.last_of(&unloading.owner.run_id) {
+                    last.wait().await;
+                }
+                finished.set(());
+            });
+            Some(awaited)
+        }));
+    }
+
+    /// What is set when the run's newest operation has ended.
+    fn last_of(&self, run_id: &str) -> Option<Latch> {
+        Some(self.busy.borrow().get(run_id)?.borrow().back()?.settled.clone())
+    }
+
+    fn open_lane(&'static self, run_id: Rc<str>) -> Rc<Lane> {
         let lane = Rc::<Lane>::default();
-        self.busy.borrow_mut().insert(fiber.owner.run_id.clone(), lane.clone());
-        let emptied = Latch::default();
-        let awaited = emptied.clone();
-        let effect = fiber.add_async(Box::new(move || Some(awaited)));
+        self.busy.borrow_mut().insert(run_id.clone(), lane.clone());
         let served = lane.clone();
         tasks::spawn(async move {
             self.serve(&served).await;
-            self.busy.borrow_mut().remove(&fiber.owner.run_id);
-            emptied.set(());
-            fiber.dispose(effect);
+            self.busy.borrow_mut().remove(&run_id);
         });
         lane
     }
@@ -179,6 +210,7 @@ impl Pending {
             Ok(value) => self.resolve.apply(&[value]),
             Err(throw) => self.reject.apply(&[throw.into_value()]),
         });
+        self.settled.set(());
     }
 }
 

@@ -57,6 +57,7 @@ impl Stores {
                 text::cut(name, 130)
             )));
         }
+        self.lanes.finish_before_unloading(fiber);
         let methods: [(_, ReadArguments); 6] = [
             ("get", Operation::get),
             ("set", Operation::set),

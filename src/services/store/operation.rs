@@ -19,13 +19,26 @@ pub struct Request {
 }
 
 pub enum Operation {
-    Get { key: String },
+    Get {
+        key: String,
+    },
     /// The value is JSON text.
-    Set { key: String, value: String },
-    Delete { key: String },
-    Update { key: String, change: Value },
+    Set {
+        key: String,
+        value: String,
+    },
+    Delete {
+        key: String,
+    },
+    Update {
+        key: String,
+        change: Value,
+    },
     List(Page),
-    Search { query: String, limit: usize },
+    Search {
+        query: String,
+        limit: usize,
+    },
 }
 
 impl Request {
