@@ -1,14 +1,8 @@
-//! The order of `localeCompare` in en-US, which is Unicode's root order.
+//! The order of `localeCompare`, which in en-US is Unicode's root order.
 
 use std::cmp::Ordering;
 
-use icu_collator::{
-    Collator, CollatorPreferences,
-    options::CollatorOptions,
-    provider::{self as data, Baked},
-};
-use icu_normalizer::provider as normalizer;
-use icu_provider::{DataError, DataErrorKind, DataMarker, DataProvider, DataRequest, DataResponse};
+use icu_collator::{Collator, CollatorBorrowed};
 
 /// Punctuation, digits, then letters, with case only breaking ties.
 pub fn compare(left: &str, right: &str) -> Ordering {
@@ -20,36 +14,10 @@ pub fn compare(left: &str, right: &str) -> Ordering {
         _ => {}
     }
     thread_local! {
-        static PLAIN: Collator = collator(Default::default(), Default::default()).expect("the data is compiled in");
+        static ROOT: CollatorBorrowed<'static> =
+            Collator::try_new(Default::default(), Default::default()).expect("the data is compiled in");
     }
-    PLAIN.with(|collator| collator.as_borrowed().compare(left, right))
-}
-
-pub fn collator(preferences: CollatorPreferences, options: CollatorOptions) -> Result<Collator, DataError> {
-    Collator::try_new_unstable(&RootOnly, preferences, options)
-}
-
-/// The library's data without the rules of other languages, which would be a tenth of the binary.
-struct RootOnly;
-
-macro_rules! provide {
-    ($source:expr => $($marker:ty),+) => {$(
-        impl DataProvider<$marker> for RootOnly {
-            fn load(&self, request: DataRequest) -> Result<DataResponse<$marker>, DataError> {
-                $source.load(request)
-            }
-        }
-    )+};
-}
-
-provide!(Baked => data::CollationRootV1, data::CollationSpecialPrimariesV1, data::CollationJamoV1);
-provide!(Baked => data::CollationDiacriticsV1, data::CollationMetadataV1, data::CollationReorderingV1);
-provide!(normalizer::Baked => normalizer::NormalizerNfdDataV1, normalizer::NormalizerNfdTablesV1);
-
-impl DataProvider<data::CollationTailoringV1> for RootOnly {
-    fn load(&self, request: DataRequest) -> Result<DataResponse<data::CollationTailoringV1>, DataError> {
-        Err(DataErrorKind::IdentifierNotFound.with_req(data::CollationTailoringV1::INFO, request))
-    }
+    ROOT.with(|collator| collator.compare(left, right))
 }
 
 #[cfg(test)]
@@ -58,7 +26,7 @@ proptest::proptest! {
 
     #[test]
     fn the_short_cut_agrees_with_the_collator(left in "[-./09alz_Aé·]{0,4}", right in "[-./09alz_Aé·]{0,4}") {
-        let collator = collator(Default::default(), Default::default()).unwrap();
-        assert_eq!(compare(&left, &right), collator.as_borrowed().compare(&left, &right));
+        let collator = Collator::try_new(Default::default(), Default::default()).unwrap();
+        assert_eq!(compare(&left, &right), collator.compare(&left, &right));
     }
 }

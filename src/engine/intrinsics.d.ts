@@ -34,6 +34,7 @@ declare module 'host:intrinsics' {
   export import FinalizationRegistry = globalThis.FinalizationRegistry
   export import WeakRef = globalThis.WeakRef
   export import queueMicrotask = globalThis.queueMicrotask
+  export import performance = globalThis.performance
   export const ObjectPrototype: object
   export const ObjectKeys: Globals['Object']['keys']
   export const ObjectFreeze: Globals['Object']['freeze']
@@ -59,6 +60,7 @@ declare module 'host:intrinsics' {
   export const JSONParse: Globals['JSON']['parse']
   export const JSONStringify: Globals['JSON']['stringify']
   export const ArrayPrototypeShift: Function, ArrayPrototypeSort: Function, ArrayPrototypeSplice: Function
+  export const DateNow: () => number
   export const DatePrototypeGetTime: Function
   export const MapPrototypeDelete: Function, MapPrototypeForEach: Function, MapPrototypeGet: Function
   export const MapPrototypeHas: Function, MapPrototypeSet: Function

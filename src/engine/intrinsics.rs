@@ -13,7 +13,7 @@ const SAVED: &[(&str, &str)] = &[
         "",
         "globalThis eval Object Function Array Boolean Number String Symbol BigInt Date RegExp Map Set WeakMap WeakSet \
          Promise Proxy Reflect JSON Error EvalError RangeError ReferenceError SyntaxError TypeError URIError \
-         AggregateError ArrayBuffer DataView Uint8Array FinalizationRegistry WeakRef queueMicrotask",
+         AggregateError ArrayBuffer DataView Uint8Array FinalizationRegistry WeakRef queueMicrotask performance",
     ),
     ("Object", "prototype keys freeze"),
     ("Function", "prototype"),
@@ -26,7 +26,7 @@ const SAVED: &[(&str, &str)] = &[
     ),
     ("JSON", "parse stringify"),
     ("Array.prototype", "shift sort splice"),
-    ("Date", "prototype"),
+    ("Date", "prototype now"),
     ("Date.prototype", "getTime"),
     ("Map", "prototype"),
     ("Map.prototype", "delete forEach get has set"),

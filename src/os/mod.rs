@@ -10,3 +10,4 @@ pub mod signals;
 pub mod stderr;
 pub mod stdio;
 pub mod workspace;
+pub mod zone;

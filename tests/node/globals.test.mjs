@@ -25,10 +25,10 @@ const CASES = {
   options => `[12345678901234567890n, -5].map(new Intl.NumberFormat(undefined, ${options}).format)`),
 
   dates: each([
-    {}, { timeZone: 'UTC' }, { hour12: false }, { year: 'numeric' }, { month: 'long' }, { weekday: 'short' },
+    {}, { timeZone: 'UTC' }, { hourCycle: 'h23' }, { year: 'numeric' }, { month: 'long' }, { weekday: 'short' },
     { year: 'numeric', month: 'long' }, { month: 'short', day: 'numeric' }, { year: '2-digit', month: '2-digit', day: '2-digit' },
     { weekday: 'long', year: 'numeric', month: 'long', day: 'numeric' }, { weekday: 'short', month: 'numeric', day: 'numeric' },
-    { hour: 'numeric' }, { hour: '2-digit', minute: '2-digit' }, { hour: 'numeric', minute: 'numeric', second: 'numeric', hour12: false },
+    { hour: 'numeric' }, { hour: '2-digit', minute: '2-digit' }, { hour: 'numeric', minute: 'numeric', second: 'numeric', hourCycle: 'h23' },
     { minute: '2-digit', second: '2-digit' }, { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' },
     { year: 'numeric', month: 'long', day: 'numeric', hour: 'numeric', minute: '2-digit' },
     ...['full', 'long', 'medium', 'short'].flatMap(style => [

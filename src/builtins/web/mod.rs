@@ -23,8 +23,9 @@ pub const ROWS: &[Builtin] = &[
     natives("web/url.rs", url::exports),
     script!("web/url.js").globals(&["URL", "URLSearchParams"]).declared(include_str!("url.api.d.ts")),
     script!("web/abort.js").globals(&["AbortController", "AbortSignal"]).declared(include_str!("abort.api.d.ts")),
-    natives("web/intl.rs", intl::exports)
+    natives("web/intl/mod.rs", intl::exports),
+    script!("web/intl/intl.js")
         .globals(&["Intl"])
-        .installing(intl::replace_methods)
+        .installing(intl::install)
         .declared(include_str!("engine.api.d.ts")),
 ];
