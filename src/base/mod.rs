@@ -4,6 +4,7 @@ pub mod collation;
 pub mod compression;
 pub mod config;
 pub mod digest;
+pub mod gcm;
 pub mod quota;
 pub mod tasks;
 pub mod text;

@@ -11,6 +11,17 @@ const MAX_ENTRIES: usize = 100;
 const MAX_VALUES: usize = 2000;
 const MAX_STRING_CHARACTERS: usize = 10_000;
 
+/// The web's classes keep their state out of sight, so these members are shown for them.
+const SHOWN_MEMBERS: &[(&str, &[&str])] = &[
+    ("Request", &["method", "url", "headers", "bodyUsed"]),
+    ("Response", &["status", "statusText", "url", "redirected", "headers", "bodyUsed"]),
+    ("Blob", &["size", "type"]),
+    ("File", &["name", "size", "type"]),
+    ("AbortSignal", &["aborted"]),
+    ("Event", &["type"]),
+    ("CustomEvent", &["type", "detail"]),
+];
+
 impl Value {
     pub fn inspect(&self) -> String {
         Inspector { parents: Vec::new(), left: MAX_VALUES }.show(self)
@@ -58,7 +69,8 @@ impl Inspector {
             _ => {}
         }
         let mut entries = Vec::new();
-        let is_list = value.is_array() || matches!(class.trim_end(), "Map" | "Set") || class.ends_with("Array ");
+        let is_collection = matches!(class.trim_end(), "Map" | "Set" | "Headers" | "FormData");
+        let is_list = value.is_array() || is_collection || class.ends_with("Array ");
         if let Some(iterator) = is_list.then(|| value.iterator(false)).transpose()?.flatten() {
             while entries.len() <= MAX_ENTRIES {
                 let step = iterator.invoke("next", &[])?;
@@ -68,7 +80,16 @@ impl Inspector {
                 entries.push(self.show(&step.get("value")?));
             }
         } else {
-            for key in value.own_keys(q::JS_GPN_STRING_MASK | q::JS_GPN_ENUM_ONLY)?.iter().take(MAX_ENTRIES + 1) {
+            let keys = value.own_keys(q::JS_GPN_STRING_MASK | q::JS_GPN_ENUM_ONLY)?;
+            // A plugin's own class of that name has members of its own.
+            if keys.is_empty()
+                && let Some((_, names)) = SHOWN_MEMBERS.iter().find(|(name, _)| *name == class.trim_end())
+            {
+                for name in *names {
+                    entries.push(format!("{name}: {}", self.show(&value.get(name)?)));
+                }
+            }
+            for key in keys.iter().take(MAX_ENTRIES + 1) {
                 let member = value.own_value(key)?;
                 let shown = member.map_or_else(|| "[Getter]".into(), |member| self.show(&member));
                 entries.push(format!("{}: {shown}", key.to_value().coerce_string()?));

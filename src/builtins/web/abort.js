@@ -1,60 +1,41 @@
 // `AbortController` and `AbortSignal`.
 
-import { Set, Symbol, TypeError } from 'host:intrinsics'
-import { DOMException, report } from './errors.rs'
+import { ReflectApply, TypeError } from 'host:intrinsics'
+import { DOMException } from './errors.rs'
+import { EventTarget, fire } from './events.js'
+import { HOST_ONLY, checkHostOnly, tagClasses } from './support.js'
 
-/** @typedef {((event: object) => void) | { handleEvent(event: object): void }} Listener */
-
-const HOST_ONLY = Symbol()
 /** @type {(signal: AbortSignal, reason: unknown) => void} */
 let abort
 
-export class AbortSignal {
+export class AbortSignal extends EventTarget {
   #aborted = false
   /** @type {unknown} */
   #reason
-  /** @type {Set<Listener>} */
-  #listeners = new Set()
-  /** @type {Listener | null} */
+  /** @type {unknown} */
   #onabort = null
-  /** @type {(event: object) => void} */
-  #callOnabort = event => { if (typeof this.#onabort === 'function') this.#onabort(event) }
 
-  /** @param {symbol} [key] */
+  /** @param {unknown} [key] */
   constructor(key) {
-    if (key !== HOST_ONLY) throw new TypeError('an AbortSignal comes from an AbortController')
+    checkHostOnly(key)
+    super()
   }
 
   get aborted() { return this.#aborted }
   get reason() { return this.#reason }
-  get [Symbol.toStringTag]() { return 'AbortSignal' }
   get onabort() { return this.#onabort }
   set onabort(listener) {
     this.#onabort = listener
-    this.#listeners.add(this.#callOnabort)
+    this.addEventListener('abort', this.#callOnabort)
   }
 
   throwIfAborted() {
     if (this.#aborted) throw this.#reason
   }
 
-  /**
-   * @param {string} type
-   * @param {Listener} listener
-   * @param {{ signal?: AbortSignal }} [options]
-   */
-  addEventListener(type, listener, options) {
-    if (type !== 'abort' || !listener || options?.signal?.aborted) return
-    this.#listeners.add(listener)
-    options?.signal?.addEventListener('abort', () => this.#listeners.delete(listener))
-  }
-
-  /**
-   * @param {string} type
-   * @param {Listener} listener
-   */
-  removeEventListener(type, listener) {
-    if (type === 'abort') this.#listeners.delete(listener)
+  /** @param {unknown} event */
+  #callOnabort(event) {
+    return typeof this.#onabort === 'function' ? ReflectApply(this.#onabort, this, [event]) : undefined
   }
 
   /** @param {unknown} [reason] */
@@ -87,16 +68,7 @@ export class AbortSignal {
       if (signal.#aborted) return
       signal.#aborted = true
       signal.#reason = reason
-      const event = { type: 'abort', target: signal, currentTarget: signal }
-      for (const listener of [...signal.#listeners]) {
-        if (!signal.#listeners.delete(listener)) continue
-        try {
-          if (typeof listener === 'function') listener.call(signal, event)
-          else listener.handleEvent(event)
-        } catch (error) {
-          report('an abort listener failed', error)
-        }
-      }
+      fire(signal, 'abort')
     }
   }
 }
@@ -105,8 +77,9 @@ export class AbortController {
   #signal = new AbortSignal(HOST_ONLY)
 
   get signal() { return this.#signal }
-  get [Symbol.toStringTag]() { return 'AbortController' }
 
   /** @param {unknown} [reason] */
   abort(reason) { abort(this.#signal, reason) }
 }
+
+tagClasses(AbortSignal, AbortController)

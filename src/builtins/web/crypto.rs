@@ -1,19 +1,19 @@
-//! The `crypto` global.
+//! The random values of `crypto`.
 
 use std::rc::Rc;
 
 use crate::{
     cordis::Fiber,
-    engine::{self, Args, JsResult, Throw, Value},
+    engine::{self, Args, JsResult, Realm, Throw, Value},
 };
 
 const MAX_RANDOM_BYTES: usize = 1 << 16;
 
 pub fn exports(_: &Rc<Fiber>) -> JsResult<Value> {
-    let crypto = Value::object()
+    Ok(Value::object()
+        .method("loadSubtle", |_| Realm::import_host("web/subtle.js")?.get("subtle"))
         .method("randomUUID", |_| Ok(uuid::Uuid::new_v4().to_string()))
-        .method("getRandomValues", get_random_values);
-    Ok(Value::object().with("crypto", crypto))
+        .method("getRandomValues", get_random_values))
 }
 
 fn get_random_values(args: &Args) -> JsResult<Value> {

@@ -7,7 +7,7 @@ use encoding_rs::{Decoder, DecoderResult, Encoding};
 use crate::{
     base::text,
     cordis::Fiber,
-    engine::{Args, JsResult, Realm, Throw, Value},
+    engine::{Args, HostError, JsResult, Realm, Throw, Value},
 };
 
 /// Decoding goes in pieces of this size, between which it can be stopped.
@@ -59,7 +59,10 @@ fn encode_into(args: &Args) -> JsResult<Value> {
 impl TextDecoder {
     fn new(args: &Args) -> JsResult<Self> {
         let label = if args[0].is_undefined() { "utf-8".into() } else { args[0].coerce_string()? };
-        let unknown = || Throw::range_error(format!("there is no encoding called {:?}", text::cut(&label, 80)));
+        let unknown = || {
+            let message = format!("there is no encoding called {:?}", text::cut(&label, 80));
+            HostError::new("RangeError", message).with("code", "ERR_ENCODING_NOT_SUPPORTED")
+        };
         Ok(Self {
             encoding: Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(unknown)?,
             is_fatal: args[1].get("fatal")?.is_truthy(),
@@ -77,7 +80,10 @@ impl TextDecoder {
         let input = if input.is_undefined() { Value::bytes(&[]) } else { input.clone() };
         let is_fatal = self.is_fatal;
         let text = input.with_bytes(|bytes| decode_pieces(&mut decoder, bytes, is_fatal, is_last));
-        let text = text.ok_or_else(|| Throw::type_error("decode takes a typed array or an ArrayBuffer"))??;
+        let text = text.ok_or_else(|| {
+            HostError::new("TypeError", "decode takes a typed array or an ArrayBuffer")
+                .with("code", "ERR_INVALID_ARG_TYPE")
+        })??;
         if !is_last {
             self.stream.replace(Some(decoder));
         }
@@ -95,7 +101,8 @@ fn decode_pieces(decoder: &mut Decoder, bytes: &[u8], is_fatal: bool, is_last: b
             _ = decoder.decode_to_string(piece, &mut text, is_last);
         } else if decoder.decode_to_string_without_replacement(piece, &mut text, is_last).0 != DecoderResult::InputEmpty
         {
-            return Err(Throw::type_error(format!("the bytes are not valid {}", decoder.encoding().name())));
+            let message = format!("the bytes are not valid {}", decoder.encoding().name());
+            return Err(HostError::new("TypeError", message).with("code", "ERR_ENCODING_INVALID_ENCODED_DATA").into());
         }
     }
     Ok(text)

@@ -24,7 +24,7 @@ use url::Url;
 use super::HttpError;
 use crate::base::tasks;
 
-const USER_AGENT: &str = concat!("cordis-host/", env!("CARGO_PKG_VERSION"));
+pub const USER_AGENT: &str = concat!("cordis-host/", env!("CARGO_PKG_VERSION"));
 /// Short, since a phone changes networks without closing anything.
 const IDLE_CONNECTION_LASTS: Duration = Duration::from_secs(10);
 const MAX_IDLE_CONNECTIONS_PER_HOST: usize = 16;

@@ -9,6 +9,7 @@ mod upload;
 
 use std::time::Duration;
 
+pub use client::USER_AGENT;
 pub use download::{Download, DownloadError, is_secure};
 pub use reqwest::{Method, StatusCode, header};
 pub use response::Response;

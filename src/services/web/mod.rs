@@ -1,39 +1,29 @@
-//! `ctx.web` and the global `fetch`: HTTP and HTTPS, by grant.
+//! `ctx.web`, and a plugin's way to the network, which the global `fetch` takes too.
 
-mod fetch;
-mod http;
+mod inbox;
+mod page;
 mod transfer;
 
 use std::{cell::RefCell, rc::Rc};
 
-use encoding_rs::{Encoding, UTF_8};
-use http::{Client, Request};
-use hyper::header;
+pub use inbox::Inbox;
 use indexmap::IndexMap;
-use transfer::{Agent, Failure, Redirects, Transfer, check_url};
+use page::Page;
+pub use transfer::{Failure, Redirects, Rules, Transfer};
 
 use crate::{
-    cordis::{Fiber, HostService, Run},
-    engine::{Args, JsResult, Realm, Throw, Value},
+    cordis::{Fiber, HostService},
+    engine::{Args, JsResult, Throw, Value},
+    os::http::Request,
 };
 
 const DECLARATION: &str = include_str!("web.d.ts");
 
 const BUILT_IN_PROVIDER: &str = "http";
-const MAX_CONTENT_UNITS: usize = 100_000;
 
 #[derive(Default)]
 pub struct Web {
-    client: Client,
     providers: RefCell<IndexMap<String, Value>>,
-}
-
-struct Page {
-    url: String,
-    status: u16,
-    kind: &'static str,
-    content: String,
-    truncated: bool,
 }
 
 impl HostService for Web {
@@ -46,28 +36,19 @@ impl HostService for Web {
     }
 
     fn object(&'static self, fiber: &Rc<Fiber>) -> JsResult<Value> {
-        let agent = Agent::new(&self.client, fiber);
+        let fetching = fiber.clone();
         let fiber = fiber.clone();
         Ok(Value::object()
-            .async_method("fetch", move |args| self.fetch(&agent, args))
+            .async_method("fetch", move |args| self.fetch(&fetching, args))
             .async_method("search", |_| {
                 Err::<(), _>(failure("WEB_PROVIDER_UNAVAILABLE", "this host has no search provider".into()))
             })
             .method("registerFetchProvider", move |args| self.register(&fiber, &args[0])))
     }
-
-    fn install(&'static self, run: &Rc<Run>) -> JsResult<()> {
-        let agent = Agent::new(&self.client, &run.lifetime);
-        for name in ["fetch", "Headers"] {
-            let agent = agent.clone();
-            Realm::lazy_global(name, move || fetch::module(&agent)?.get(name));
-        }
-        Ok(())
-    }
 }
 
 impl Web {
-    fn fetch(&self, agent: &Rc<Agent>, args: &Args) -> JsResult<Value> {
+    fn fetch(&self, fiber: &Rc<Fiber>, args: &Args) -> JsResult<Value> {
         let providers = self.providers.borrow().clone();
         for (id, provider) in providers {
             if provider.invoke("available", &[])?.is_truthy() {
@@ -81,9 +62,9 @@ impl Web {
             .get("url")?
             .as_string()
             .ok_or_else(|| failure("WEB_INVALID_URL", "web.fetch takes {url: string}".into()))?;
-        let (method, headers, body) = Default::default();
-        let transfer = agent.begin(Request { method, url: check_url(&url)?, headers, body }, &args[1])?;
-        Value::promise(read_page(transfer), |page| {
+        let request = Request::get(Rules::PAGE.check_url(&url)?);
+        let transfer = Transfer::begin(fiber, request, Rules::PAGE, &args[1])?;
+        Value::promise(page::read(transfer), |page| {
             let Page { url, status, kind, content, truncated } = page?;
             let body = Value::object().with("kind", kind).with("content", content);
             Ok(Value::object()
@@ -108,44 +89,8 @@ impl Web {
     }
 }
 
-async fn read_page(mut transfer: Transfer) -> Result<Page, Failure> {
-    let response = transfer.send(Redirects::WithinOrigin).await?;
-    let status = response.status.as_u16();
-    let content_type = response.header(header::CONTENT_TYPE).unwrap_or_default();
-    let unsupported = || {
-        transfer
-            .failure("WEB_UNSUPPORTED_CONTENT_TYPE", &format!("its content type {content_type:?} is not a known text"))
-    };
-    let (kind, encoding) = classify(content_type).ok_or_else(unsupported)?;
-    let (bytes, is_cut) = transfer.read(response).await?;
-    let text = encoding.decode_with_bom_removal(&bytes).0;
-    let fitting = text.chars().scan(0, |units, character| {
-        *units += character.len_utf16();
-        (*units <= MAX_CONTENT_UNITS).then_some(character)
-    });
-    let content = String::from_iter(fitting);
-    Ok(Page {
-        url: transfer.request.url.into(),
-        status,
-        kind,
-        truncated: is_cut || content.len() < text.len(),
-        content,
-    })
-}
-
-fn classify(content_type: &str) -> Option<(&'static str, &'static Encoding)> {
-    let media: data_url::mime::Mime = content_type.parse().ok()?;
-    let kind = match (&*media.type_, &*media.subtype) {
-        ("text", "html") | ("application", "xhtml+xml") => "html",
-        ("text", _) | ("application", "json" | "xml") => "text",
-        (_, subtype) => (subtype.ends_with("+json") || subtype.ends_with("+xml")).then_some("text")?,
-    };
-    let charset = media.get_parameter("charset");
-    Some((kind, charset.map_or(Some(UTF_8), |label| Encoding::for_label_no_replacement(label.as_bytes()))?))
-}
-
 fn failure(code: &'static str, message: String) -> Throw {
-    Failure { code, message }.into()
+    Failure::new(code, message).into()
 }
 
 impl From<Failure> for Throw {

@@ -1,0 +1,3 @@
+export function randomUUID(): string
+export function getRandomValues<Integers>(array: Integers): Integers
+export function loadSubtle(): object

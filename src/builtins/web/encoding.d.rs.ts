@@ -1,0 +1,2 @@
+export const TextEncoder: typeof globalThis.TextEncoder
+export const TextDecoder: typeof globalThis.TextDecoder

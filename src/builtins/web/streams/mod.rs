@@ -1,0 +1,3 @@
+//! The natives of the streams, which are otherwise JavaScript.
+
+pub mod compression;

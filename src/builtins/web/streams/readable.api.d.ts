@@ -1,0 +1,8 @@
+/** What a pipe leaves alone when it ends, and a signal that ends it. */
+type PipeOptions = { preventClose?: boolean; preventAbort?: boolean; preventCancel?: boolean; signal?: AbortSignal }
+/** As on the web. */
+declare class ReadableStream<Chunk = any> { constructor(source?: { type?: 'bytes'; start?(controller: ReadableStreamDefaultController<Chunk>): unknown; pull?(controller: ReadableStreamDefaultController<Chunk>): unknown; cancel?(reason: any): unknown }, strategy?: QueuingStrategy); static from<Chunk>(chunks: Iterable<Chunk> | AsyncIterable<Chunk>): ReadableStream<Chunk>; locked: boolean; getReader(): ReadableStreamDefaultReader<Chunk>; getReader(options: { mode: 'byob' }): ReadableStreamBYOBReader; pipeThrough<Made>(pair: { readable: ReadableStream<Made>; writable: WritableStream }, options?: PipeOptions): ReadableStream<Made>; pipeTo(destination: WritableStream, options?: PipeOptions): Promise<void>; tee(): [ReadableStream<Chunk>, ReadableStream<Chunk>]; cancel(reason?: unknown): Promise<void>; values(options?: { preventCancel?: boolean }): AsyncIterableIterator<Chunk>; [Symbol.asyncIterator](): AsyncIterableIterator<Chunk> }
+/** As on the web. */
+declare class ReadableStreamDefaultReader<Chunk = any> { read(): Promise<{ done: false; value: Chunk } | { done: true; value: undefined }>; closed: Promise<void>; cancel(reason?: unknown): Promise<void>; releaseLock(): void }
+/** As on the web. */
+declare class ReadableStreamBYOBReader { read<View extends ArrayBufferView>(view: View, options?: { min?: number }): Promise<{ done: boolean; value: View }>; closed: Promise<void>; cancel(reason?: unknown): Promise<void>; releaseLock(): void }
