@@ -3,7 +3,10 @@
 use std::{
     io::{self, BufRead, BufReader, Read, Write},
     net::TcpListener,
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
     thread,
 };
 
@@ -19,7 +22,10 @@ pub struct Request {
     pub path: String,
     /// The request line and the headers, in lower case.
     pub head: String,
+    /// Empty if it came in chunks.
     pub body: String,
+    /// How much came in chunks.
+    pub streamed_bytes: u64,
 }
 
 type Handler = dyn Fn(&Request, &mut dyn Write) -> io::Result<()> + Send + Sync;
@@ -27,6 +33,28 @@ type Handler = dyn Fn(&Request, &mut dyn Write) -> io::Result<()> + Send + Sync;
 impl Server {
     pub fn http(handler: impl Fn(&Request, &mut dyn Write) -> io::Result<()> + Send + Sync + 'static) -> Self {
         Self { origin: format!("http://{}", listen(None, Arc::new(handler))), certificate: String::new() }
+    }
+
+    /// Answers every request with `body`, and closes no connection. The number counts those that it has accepted.
+    pub fn keeping_alive(body: &'static str) -> (Self, Arc<AtomicUsize>) {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let server = Self { origin: format!("http://{}", listener.local_addr().unwrap()), certificate: String::new() };
+        let accepted = Arc::new(AtomicUsize::new(0));
+        let counter = accepted.clone();
+        let answer = move |request: &Request, stream: &mut dyn Write| {
+            if request.head.is_empty() {
+                return Err(io::ErrorKind::UnexpectedEof.into());
+            }
+            let head = format!("HTTP/1.1 200 OK\r\ncontent-type: text/plain\r\ncontent-length: {}", body.len());
+            stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes())
+        };
+        thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                counter.fetch_add(1, Ordering::SeqCst);
+                thread::spawn(move || while exchange(&mut stream, &answer).is_ok() {});
+            }
+        });
+        (server, accepted)
     }
 
     /// With a self-signed certificate for `name`.
@@ -86,6 +114,21 @@ fn exchange(stream: &mut (impl Read + Write), handler: &Handler) -> io::Result<(
     let path = head.split(' ').nth(1).unwrap_or_default().into();
     let head = head.to_lowercase();
     let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
-    reader.take(length.unwrap_or(0)).read_to_string(&mut body)?;
-    handler(&Request { path, head, body }, stream)
+    (&mut reader).take(length.unwrap_or(0)).read_to_string(&mut body)?;
+    let streamed_bytes = if head.contains("transfer-encoding: chunked") { skip_chunks(&mut reader)? } else { 0 };
+    handler(&Request { path, head, body, streamed_bytes }, stream)
+}
+
+fn skip_chunks(reader: &mut impl BufRead) -> io::Result<u64> {
+    let mut total = 0;
+    loop {
+        let mut line = String::new();
+        reader.read_line(&mut line)?;
+        let length = u64::from_str_radix(line.trim(), 16).map_err(io::Error::other)?;
+        io::copy(&mut reader.take(length + "\r\n".len() as u64), &mut io::sink())?;
+        if length == 0 {
+            return Ok(total);
+        }
+        total += length;
+    }
 }

@@ -1,5 +1,9 @@
 //! `ctx.web` and `fetch`, against servers on loopback.
 
+mod bounds;
+mod proxies;
+mod streaming;
+
 use std::{
     io::{self, Write},
     sync::mpsc,
@@ -98,15 +102,15 @@ fn a_header_cannot_inject_another() {
 }
 
 #[test]
-fn five_redirects_are_followed() {
+fn web_follows_five_redirects_and_fetch_twenty() {
     on_both_schemes(&[
         (
             "ctx.web.fetch({ url: site + '/hops?5' })",
             json!({ "url": { "$contains": "/hops?0" }, "body": { "content": "arrived" } }),
         ),
         ("ctx.web.fetch({ url: site + '/hops?6' })", json!({ "code": "WEB_REDIRECT_BLOCKED" })),
-        ("fetch(site + '/hops?5').then(async r => [r.redirected, await r.text()])", json!([true, "arrived"])),
-        ("fetch(site + '/hops?6')", json!({ "thrown": "TypeError" })),
+        ("fetch(site + '/hops?20').then(async r => [r.redirected, await r.text()])", json!([true, "arrived"])),
+        ("fetch(site + '/hops?21')", json!({ "thrown": "TypeError" })),
         ("fetch(site + '/hops?1', { redirect: 'manual' }).then(r => r.status)", json!(302)),
         (
             "fetch(site + '/see?/echo', { method: 'POST', body: 'x' }).then(r => r.json())",
