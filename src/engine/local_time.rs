@@ -37,12 +37,17 @@ unsafe extern "C" fn localtime_r(time: *const i64, fields: *mut libc::tm) -> *mu
     })
 }
 
-/// To be called in a new realm. It changes nothing where the clocks never change.
-pub fn correct_local_times() -> JsResult<()> {
-    if !Zone::local().ever_changes() {
-        return Ok(());
-    }
+/// To be called in a new realm. The wrappers are made when a script first reads `Date`.
+pub fn correct_local_times() {
+    Realm::lazy_global("Date", date_class);
+}
+
+/// Where the clocks never change, it is the engine's own.
+fn date_class() -> JsResult<Value> {
     let class = Value::intrinsic("Date");
+    if !Zone::local().ever_changes() {
+        return Ok(class);
+    }
     let prototype = Value::intrinsic("Date.prototype");
     let set_time = prototype.get("setTime")?;
     for name in SETTERS {
@@ -64,8 +69,7 @@ pub fn correct_local_times() -> JsResult<()> {
         Value::inheriting(&Value::NULL).with("construct", Value::function_holding("", vec![set_time], construct));
     let wrapped = Value::proxy(&class, &traps)?;
     prototype.define_hidden("constructor", wrapped.clone());
-    Realm::globals().define_hidden("Date", wrapped);
-    Ok(())
+    Ok(wrapped)
 }
 
 fn call_original(args: &Args) -> JsResult<Value> {

@@ -1,10 +1,4 @@
 /** As on the web. */
 declare class Event { constructor(type: string, init?: { cancelable?: boolean }); type: string; target: EventTarget | null; timeStamp: number; defaultPrevented: boolean; preventDefault(): void; stopImmediatePropagation(): void }
 /** As on the web. */
-declare class CustomEvent<Detail = any> extends Event { constructor(type: string, init?: { detail?: Detail; cancelable?: boolean }); detail: Detail }
-/** As on the web. */
-declare class MessageEvent extends Event { constructor(type: string, init?: { data?: unknown; origin?: string; lastEventId?: string }); data: any; origin: string; lastEventId: string }
-/** As on the web. */
-declare class ErrorEvent extends Event { constructor(type: string, init?: { message?: string; error?: unknown }); message: string; error: any }
-/** As on the web. */
 declare class EventTarget { addEventListener(type: string, listener: (event: any) => void, options?: { once?: boolean; signal?: AbortSignal }): void; removeEventListener(type: string, listener: (event: any) => void): void; dispatchEvent(event: Event): boolean }

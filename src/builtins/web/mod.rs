@@ -44,17 +44,18 @@ pub const ROWS: &[Builtin] = &[
     script!("web/support.js"),
     natives("web/bytes.rs", bytes::exports),
     // Events.
-    script!("web/events.js")
-        .globals(&["Event", "CustomEvent", "MessageEvent", "ErrorEvent", "EventTarget"])
-        .declared(include_str!("events.api.d.ts")),
+    script!("web/events.js").globals(&["Event", "EventTarget"]).declared(include_str!("events.api.d.ts")),
+    script!("web/event-kinds.js")
+        .globals(&["CustomEvent", "MessageEvent", "ErrorEvent"])
+        .declared(include_str!("event-kinds.api.d.ts")),
     script!("web/abort.js").globals(&["AbortController", "AbortSignal"]).declared(include_str!("abort.api.d.ts")),
     // Cryptography.
-    natives("web/crypto.rs", crypto::exports),
-    script!("web/crypto.js").globals(&["crypto", "Crypto"]).declared(include_str!("crypto.api.d.ts")),
+    natives("web/crypto.rs", crypto::exports).globals(&["crypto", "Crypto"]).declared(include_str!("crypto.api.d.ts")),
     script!("web/crypto-key.js").globals(&["CryptoKey"]).declared(include_str!("crypto-key.api.d.ts")),
     natives("web/subtle.rs", subtle::exports),
     script!("web/subtle.js").globals(&["SubtleCrypto"]).declared(include_str!("subtle.api.d.ts")),
     // Streams.
+    script!("web/streams/waiting.js"),
     script!("web/streams/strategy.js")
         .globals(&["CountQueuingStrategy", "ByteLengthQueuingStrategy"])
         .declared(include_str!("streams/strategy.api.d.ts")),

@@ -4,8 +4,6 @@ import {
   Promise, PromisePrototypeThen, ReflectApply, ReflectDefineProperty, SymbolToStringTag, TypeError,
 } from 'host:intrinsics'
 
-/** @typedef {{ promise: Promise<any>, resolve(value?: any): void, reject(reason?: any): void, isPending: boolean }} Deferred */
-
 /** The first argument of a constructor that scripts may not call. */
 export const HOST_ONLY = {}
 
@@ -62,66 +60,4 @@ export const includes = (items, wanted) => filter(items, item => item === wanted
 export const upon = (promise, onValue, onError) => ReflectApply(PromisePrototypeThen, promise, [onValue, onError])
 
 /** @type {(method: Function | undefined, self: unknown, ...args: unknown[]) => Promise<any>} It never throws. */
-export const attempt = async (method, self, ...args) => await (method && ReflectApply(method, self, args))
-
-/** @returns {Deferred} */
-export function defer() {
-  const deferred = /** @type {Deferred} */ ({ isPending: true })
-  deferred.promise = new Promise((resolve, reject) => {
-    deferred.resolve = value => {
-      deferred.isPending = false
-      resolve(value)
-    }
-    deferred.reject = reason => {
-      deferred.isPending = false
-      reject(reason)
-    }
-  })
-  return deferred
-}
-
-/** @type {(deferred: Deferred, reason: unknown) => Deferred} Rejects it, or a new one if it has settled. Nobody need listen. */
-export function rejectQuietly(deferred, reason) {
-  const rejected = deferred.isPending ? deferred : defer()
-  upon(rejected.promise, undefined, ignore)
-  rejected.reject(reason)
-  return rejected
-}
-
-/**
- * @template Item
- * @typedef {{ item: Item, next: Link<Item> | undefined }} Link
- */
-
-/**
- * First in, first out.
- * @template Item
- */
-export class Queue {
-  /** @type {Link<Item> | undefined} */
-  #first
-  /** @type {Link<Item> | undefined} */
-  #last
-
-  get first() { return this.#first?.item }
-
-  /** @param {Item} item */
-  push(item) {
-    const link = { item, next: undefined }
-    if (this.#last) this.#last.next = link
-    else this.#first = link
-    this.#last = link
-  }
-
-  shift() {
-    const link = this.#first
-    this.#first = link?.next
-    if (!this.#first) this.#last = undefined
-    return link?.item
-  }
-
-  /** @param {(item: Item) => void} visit */
-  drain(visit) {
-    while (this.#first) visit(/** @type {Item} */ (this.shift()))
-  }
-}
+export const attempt = (method, self, ...args) => new Promise(resolve => resolve(method && ReflectApply(method, self, args)))

@@ -66,7 +66,8 @@ pub fn install() -> JsResult<()> {
     for (class, name, method) in METHODS {
         Value::intrinsic(class).get("prototype")?.define_hidden(name, Value::function(name, method));
     }
-    engine::correct_local_times()
+    engine::correct_local_times();
+    Ok(())
 }
 
 fn formatter(options: Value, parts_of: impl Fn(&Value) -> JsResult<Parts> + 'static) -> JsResult<Value> {

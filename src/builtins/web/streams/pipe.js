@@ -1,6 +1,7 @@
 // `pipeTo`. It uses only the public side of its destination, which may be another plugin's.
 
-import { attempt, defer, ignore, invalidState, invalidType, upon } from '../support.js'
+import { attempt, ignore, invalidState, invalidType, upon } from '../support.js'
+import { defer } from './waiting.js'
 
 /** @import { Source } from './source.js' */
 
@@ -39,9 +40,10 @@ export function pipe(source, destination, options) {
 
   const onAbort = () => end(async () => {
     const aborting = attempt(() => preventAbort || writer.abort(signal.reason), undefined)
-    upon(aborting, undefined, ignore)
-    if (!preventCancel && source.state === 'readable') await source.cancel(signal.reason)
+    const cancelling = attempt(() => preventCancel || source.state !== 'readable' || source.cancel(signal.reason), undefined)
+    upon(cancelling, undefined, ignore)
     await aborting
+    await cancelling
     throw signal.reason
   })
   /** @param {unknown} reason */

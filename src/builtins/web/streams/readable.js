@@ -2,13 +2,12 @@
 
 import { RangeError, SymbolAsyncIterator, SymbolIterator, Uint8Array } from 'host:intrinsics'
 import { isView, viewLike } from '../bytes.rs'
-import {
-  attempt, codedError, defer, ignore, invalidState, invalidType, isObject, tagClasses, upon,
-} from '../support.js'
+import { codedError, ignore, invalidState, invalidType, isObject, tagClasses, upon } from '../support.js'
 import { pipe } from './pipe.js'
 import { Source } from './source.js'
+import { defer, rejectingIfThrown } from './waiting.js'
 
-/** @import { Deferred } from '../support.js' */
+/** @import { Deferred } from './waiting.js' */
 
 /** @type {(stream: any) => Source | undefined} Nothing for another plugin's stream. */
 export let sourceOf
@@ -177,13 +176,7 @@ class Reader {
 }
 
 export class ReadableStreamDefaultReader extends Reader {
-  read() {
-    try {
-      return heldSource(this).read()
-    } catch (error) {
-      return attempt(() => { throw error }, undefined)
-    }
-  }
+  read() { return rejectingIfThrown(() => heldSource(this).read()) }
 }
 
 export class ReadableStreamBYOBReader extends Reader {

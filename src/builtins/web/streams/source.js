@@ -2,12 +2,11 @@
 
 import { RangeError, ReflectApply, Uint8Array } from 'host:intrinsics'
 import { copyBytes, copyInto, isView } from '../bytes.rs'
-import {
-  HOST_ONLY, Queue, attempt, checkHostOnly, codedError, defer, invalidState, invalidType, rejectQuietly, tagClasses, upon,
-} from '../support.js'
+import { HOST_ONLY, attempt, checkHostOnly, codedError, invalidState, invalidType, tagClasses, upon } from '../support.js'
 import { SizedQueue, byteLength, callbackOf } from './strategy.js'
+import { Queue, defer, rejectQuietly } from './waiting.js'
 
-/** @import { Deferred } from '../support.js' */
+/** @import { Deferred } from './waiting.js' */
 /**
  * A read that waits. One with `target` is filled in place, and is answered once it has `least` bytes in whole `unit`s.
  * @typedef {{ resolve(result: { value: any, done: boolean }): void, reject(reason: unknown): void, target?: Target }} Read
@@ -162,7 +161,9 @@ export class Source {
     if (copied === chunk.length) this.queue.shift()
     else this.queue.shortenFirst(new Uint8Array(chunk.buffer, chunk.byteOffset + copied, chunk.length - copied))
     // Nothing fits into a buffer that has been detached meanwhile.
-    return target.filled >= target.least || copied === 0
+    if (copied === 0) return true
+    const takesMore = copied === chunk.length && !this.queue.isEmpty && target.filled < target.bytes.length && target.unit === 1
+    return target.filled >= target.least && !takesMore
   }
 
   #finish() {

@@ -1,7 +1,8 @@
 // How much a stream queues: the two strategies, and the queue that obeys one.
 
 import { RangeError } from 'host:intrinsics'
-import { Queue, codedError, invalidType, isObject, tagClasses } from '../support.js'
+import { codedError, invalidType, isObject, tagClasses } from '../support.js'
+import { Queue } from './waiting.js'
 
 const one = () => 1
 /** @type {(chunk: any) => number} */

@@ -1,10 +1,11 @@
 // `TransformStream`: a writable side that waits until the readable side wants more.
 
 import { RangeError, ReflectApply } from 'host:intrinsics'
-import { HOST_ONLY, attempt, checkHostOnly, codedError, defer, invalidState, tagClasses, upon } from '../support.js'
+import { HOST_ONLY, attempt, checkHostOnly, codedError, invalidState, tagClasses, upon } from '../support.js'
 import { ReadableStream, sourceOf } from './readable.js'
 import { callbackOf } from './strategy.js'
 import { WritableStream, sinkOf } from './writable.js'
+import { defer } from './waiting.js'
 
 /** @import { Source } from './source.js' */
 

@@ -2,13 +2,11 @@
 
 import { RangeError, ReflectApply } from 'host:intrinsics'
 import { AbortController } from '../abort.js'
-import {
-  HOST_ONLY, Queue, attempt, checkHostOnly, codedError, defer, invalidState, invalidType, isObject, rejectQuietly,
-  tagClasses, upon,
-} from '../support.js'
+import { HOST_ONLY, attempt, checkHostOnly, codedError, invalidState, invalidType, isObject, tagClasses, upon } from '../support.js'
 import { SizedQueue, callbackOf } from './strategy.js'
+import { Queue, defer, rejectQuietly, rejectingIfThrown } from './waiting.js'
 
-/** @import { Deferred } from '../support.js' */
+/** @import { Deferred } from './waiting.js' */
 /** @typedef {{ ready: Deferred, closed: Deferred }} Lock The writer's hold on a stream. */
 
 /** The inside of a stream. It calls one method of the underlying sink at a time. */
@@ -105,7 +103,7 @@ class Sink {
   abort(reason) {
     if (!this.#hasEnded) this.aborter.abort(reason)
     // A listener may have ended it just now.
-    if (this.#hasEnded) return undefined
+    if (this.#hasEnded) return attempt(undefined, undefined)
     this.#aborting ??= { done: defer(), tellsSink: this.state === 'writable' }
     this.error(reason)
     return this.#aborting.done.promise
@@ -169,7 +167,8 @@ class Sink {
       this.lock?.closed.resolve()
     }, reason => {
       closing.reject(reason)
-      if (this.#aborting) this.#aborting.tellsSink = false
+      this.#aborting?.done.reject(reason)
+      this.#aborting = undefined
       this.#resumeAfterFailure(reason)
     })
   }
@@ -208,8 +207,8 @@ export class WritableStream {
   get locked() { return this.#sink.lock !== undefined }
   getWriter() { return new WritableStreamDefaultWriter(this) }
   /** @param {unknown} [reason] */
-  async abort(reason) { await this.#unlocked.abort(reason) }
-  async close() { await this.#unlocked.close() }
+  abort(reason) { return rejectingIfThrown(() => this.#unlocked.abort(reason)) }
+  close() { return rejectingIfThrown(() => this.#unlocked.close()) }
 
   get #unlocked() {
     if (this.#sink.lock) throw invalidState('WritableStream is locked')
@@ -237,10 +236,10 @@ export class WritableStreamDefaultWriter {
   get ready() { return this.#lock.ready.promise }
   get desiredSize() { return this.#held.desiredSize }
   /** @param {unknown} [chunk] */
-  async write(chunk) { await this.#held.write(chunk) }
-  async close() { await this.#held.close() }
+  write(chunk) { return rejectingIfThrown(() => this.#held.write(chunk)) }
+  close() { return rejectingIfThrown(() => this.#held.close()) }
   /** @param {unknown} [reason] */
-  async abort(reason) { await this.#held.abort(reason) }
+  abort(reason) { return rejectingIfThrown(() => this.#held.abort(reason)) }
 
   releaseLock() {
     if (this.#sink.lock === this.#lock) this.#sink.release()
