@@ -1,4 +1,4 @@
-//! `ctx.logger`, which writes to the plugin's log as `console` does.
+//! `ctx.logger`, and how it and `console` make a line of the plugin's log.
 
 use std::rc::Rc;
 
@@ -10,7 +10,6 @@ use crate::{
 };
 
 const LEVELS: [&str; 4] = ["info", "warn", "error", "debug"];
-const MAX_CHARACTERS: usize = 100_000;
 
 /// Each line begins with `prefix`. Called with a name, the logger gives another.
 pub(super) fn logger(owner: &Rc<Owner>, prefix: Rc<str>) -> Value {
@@ -22,29 +21,36 @@ pub(super) fn logger(owner: &Rc<Owner>, prefix: Rc<str>) -> Value {
     LEVELS.into_iter().fold(logger_for, |logger, level| {
         let owner = owner.clone();
         let prefix = prefix.clone();
-        logger.method(level, move |args| log_line(args.all).map(|line| owner.log(level, &format!("{prefix}{line}"))))
+        logger.method(level, move |args| {
+            Owner::line_of(args.all).map(|line| owner.log(level, &format!("{prefix}{line}")))
+        })
     })
 }
 
-/// `values` as one line of the log.
-pub fn log_line(values: &[Value]) -> JsResult<String> {
-    // A credential that straddles this cut is far behind the one that is shown.
-    const READ_CHARACTERS: usize = 4 * MAX_CHARACTERS;
-    let mut line = String::new();
-    for (index, value) in values.iter().enumerate() {
-        Realm::check_running()?;
-        if line.len() > READ_CHARACTERS {
-            break;
+impl Owner {
+    /// The most that one line of the log has.
+    pub const LINE_CHARACTERS: usize = 100_000;
+
+    /// `values` as one line of the log.
+    pub fn line_of(values: &[Value]) -> JsResult<String> {
+        // A credential that straddles this cut is far behind the one that is shown.
+        const READ_CHARACTERS: usize = 4 * Owner::LINE_CHARACTERS;
+        let mut line = String::new();
+        for (index, value) in values.iter().enumerate() {
+            Realm::check_running()?;
+            if line.len() > READ_CHARACTERS {
+                break;
+            }
+            if index > 0 {
+                line.push(' ');
+            }
+            if value.is_string() {
+                value.with_str(|text| line += &text::cut(text, READ_CHARACTERS))?;
+            } else {
+                line += &value.inspect();
+            }
         }
-        if index > 0 {
-            line.push(' ');
-        }
-        if value.is_string() {
-            value.with_str(|text| line += &text::cut(text, READ_CHARACTERS))?;
-        } else {
-            line += &value.inspect();
-        }
+        // Blanked before it is cut, or half a credential could slip through.
+        Ok(text::cut(&firewall::redact(&line), Self::LINE_CHARACTERS).into())
     }
-    // Blanked before it is cut, or half a credential could slip through.
-    Ok(text::cut(&firewall::redact(&line), MAX_CHARACTERS).into())
 }

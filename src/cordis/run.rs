@@ -54,7 +54,6 @@ impl Run {
         if kind == Kind::FunctionBody {
             Realm::lazy_global("require", || Ok(Value::function("require", refuse_require)));
         }
-        Realm::lazy_global("fetch", || Ok(Value::function("fetch", refuse_fetch)));
         self.cordis.services.mounted().into_iter().try_for_each(|service| service.install(self))
     }
 
@@ -139,9 +138,4 @@ fn refuse_require(_: &Args) -> JsResult<()> {
         "require is not available in a function body. Write a module, with import and `export default`, or use the \
          host's services through inject; cordis_inspect_query (Service, listService) lists those that exist",
     ))
-}
-
-/// Stands in until the `web` service replaces it.
-fn refuse_fetch(_: &Args) -> JsResult<()> {
-    Err(Throw::error("fetch needs the web service, which only the host's operator can grant, with --allow web"))
 }

@@ -11,11 +11,9 @@ use super::table;
 use crate::{
     base::text,
     cordis::{Fiber, Owner},
-    engine::{Args, Charge, JsResult, Realm, Throw, Value},
-    firewall,
+    engine::{Args, Charge, JsResult, Throw, Value},
 };
 
-const MAX_CHARACTERS: usize = 100_000;
 const MAX_INDENTED_GROUPS: usize = 20;
 /// What a counter or a timer is reckoned to cost, besides its label.
 const ENTRY_BYTES: usize = 96;
@@ -71,11 +69,11 @@ pub fn exports(lifetime: &Rc<Fiber>) -> JsResult<Value> {
 
 impl Console {
     fn write(&self, level: &'static str, values: &[Value]) -> JsResult<()> {
-        let mut line = line_of(values)?;
+        let mut line = Owner::line_of(values)?;
         if self.open_groups.get() > 0 {
             let indent = "  ".repeat(self.open_groups.get().min(MAX_INDENTED_GROUPS));
             let indented = format!("{indent}{}", line.replace('\n', &format!("\n{indent}")));
-            line = text::cut(&indented, MAX_CHARACTERS).into();
+            line = text::cut(&indented, Owner::LINE_CHARACTERS).into();
         }
         self.owner.log(level, &line);
         Ok(())
@@ -93,7 +91,7 @@ impl Console {
     }
 
     fn trace(&self, args: &Args) -> JsResult<()> {
-        let here = Throw::error(line_of(args.all)?).into_value();
+        let here = Throw::error(Owner::line_of(args.all)?).into_value();
         here.define_hidden("name", "Trace");
         self.write("error", &[here])
     }
@@ -162,26 +160,4 @@ impl Console {
 
 fn label(args: &Args) -> JsResult<String> {
     if args[0].is_undefined() { Ok("default".into()) } else { args[0].coerce_string() }
-}
-
-fn line_of(values: &[Value]) -> JsResult<String> {
-    // A credential that straddles this cut is far behind the one that is shown.
-    const READ_CHARACTERS: usize = 4 * MAX_CHARACTERS;
-    let mut line = String::new();
-    for (index, value) in values.iter().enumerate() {
-        Realm::check_running()?;
-        if line.len() > READ_CHARACTERS {
-            break;
-        }
-        if index > 0 {
-            line.push(' ');
-        }
-        if value.is_string() {
-            value.with_str(|text| line += &text::cut(text, READ_CHARACTERS))?;
-        } else {
-            line += &value.inspect();
-        }
-    }
-    // Blanked before it is cut, or half a credential could slip through.
-    Ok(text::cut(&firewall::redact(&line), MAX_CHARACTERS).into())
 }

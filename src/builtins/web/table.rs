@@ -59,17 +59,26 @@ fn cell(text: &str) -> String {
 
 /// The first column has a cell in every row.
 fn grid(columns: &[(String, Vec<String>)]) -> String {
-    let width_of = |text: &String| text.chars().count();
-    let widths =
-        Vec::from_iter(columns.iter().map(|(name, cells)| cells.iter().map(width_of).fold(width_of(name), usize::max)));
+    let widths = Vec::from_iter(
+        columns.iter().map(|(name, cells)| cells.iter().map(|cell| width_of(cell)).fold(width_of(name), usize::max)),
+    );
     let rule = |joint| Vec::from_iter(widths.iter().map(|width| "─".repeat(width + 2))).join(joint);
     let line = |row: Option<usize>| {
         let cells = columns.iter().zip(&widths).map(|((name, cells), width)| {
-            let text = row.map_or(Some(name), |row| cells.get(row));
-            format!(" {:width$} ", text.map_or("", String::as_str))
+            let text = row.map_or(Some(name), |row| cells.get(row)).map_or("", String::as_str);
+            format!(" {text}{} ", " ".repeat(width - width_of(text)))
         });
         format!("│{}│\n", Vec::from_iter(cells).join("│"))
     };
     let rows = String::from_iter((0..columns[0].1.len()).map(|row| line(Some(row))));
     format!("┌{}┐\n{}├{}┤\n{rows}└{}┘", rule("┬"), line(None), rule("┼"), rule("┴"))
+}
+
+/// Chinese, Japanese and Korean characters and most emoji take two columns.
+fn width_of(text: &str) -> usize {
+    let columns = |character: char| match u32::from(character) {
+        0x2e80..=0xa4cf | 0xac00..=0xd7a3 | 0xf900..=0xfaff | 0xff01..=0xff60 | 0x1f300..=0x3ffff => 2,
+        _ => 1,
+    };
+    text.chars().map(columns).sum()
 }
