@@ -114,6 +114,10 @@ const IN_GENERAL = {
     '0:00:00 12:00:00 午前0:00:00 午後0:00:00',
   ], () => ['en-US', 'zh-CN', 'en-GB', 'ja-JP'].map(locale =>
     [false, true].flatMap(hour12 => [0, 43_200_000].map(time => new Date(time).toLocaleTimeString(locale, { hour12 }))).join(' '))),
+  'compact money': recorded(['$1.2M $12.3', 'US$123.5万 US$12.3', '1,2\u00a0Mio.\u00a0$ 12,3\u00a0$'], () => ['en-US', 'zh-CN', 'de-DE'].map(locale => {
+    const { format } = new Intl.NumberFormat(locale, { style: 'currency', currency: 'USD', notation: 'compact', maximumFractionDigits: 1 })
+    return `${format(1_234_567)} ${format(12.34)}`
+  })),
   'distant dates': () => [-8.64e15, -7e13, -3e12, 3e14, 8.64e15].map(time =>
     new Date(time).toLocaleString('en-US', { era: 'short', timeZone: 'Asia/Shanghai' })),
   'a list of locales': () => [['tlh', 'zh-cn'], [], 'zh-Hans-CN', 'default', 'de-DE-u-hc-h12'].map(locales => new Date(0).toLocaleString(locales)),

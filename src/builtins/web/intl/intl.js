@@ -62,3 +62,4 @@ export const Intl = {
   getCanonicalLocales,
   supportedValuesOf,
 }
+ReflectDefineProperty(Intl, SymbolToStringTag, { value: 'Intl', configurable: true })

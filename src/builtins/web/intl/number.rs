@@ -51,12 +51,12 @@ impl NumberFormat {
         options.choice("compactDisplay", &["short"])?;
         let style = options.choice("style", &["decimal", "percent", "currency"])?.unwrap_or("decimal");
         let currency = read_currency(&options, style)?;
-        let notations: &[&str] = if style == "decimal" { &["standard", "compact"] } else { &["standard"] };
+        let notations: &[&str] = if style == "percent" { &["standard"] } else { &["standard", "compact"] };
         let is_compact = options.choice("notation", notations)? == Some("compact");
         let usual = match &currency {
-            Some(code) => [locale.data().currency_digits.get(code).copied().unwrap_or(2); 2],
-            None if style == "percent" => [0, 0],
-            None => [0, 3],
+            Some(code) if !is_compact => [locale.data().currency_digits.get(code).copied().unwrap_or(2); 2],
+            _ if style == "percent" => [0, 0],
+            _ => [0, 3],
         };
         let signs = ["auto", "always", "never", "exceptZero", "negative"];
         Ok(Self {
