@@ -12,12 +12,14 @@ mod frontends;
 #[doc(hidden)]
 pub mod fuzzing;
 mod json;
+mod market;
 mod os;
 mod packages;
 mod runner;
 mod schema;
 mod services;
 mod wire;
+mod yaml;
 
 use std::process::ExitCode;
 
