@@ -12,3 +12,4 @@ pub mod staging;
 pub mod stderr;
 pub mod stdio;
 pub mod workspace;
+pub mod zone;

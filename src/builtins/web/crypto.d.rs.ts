@@ -1,0 +1,1 @@
+export function getRandomValues<Integers>(array: Integers): Integers
