@@ -12,6 +12,7 @@ mod examples;
 mod installer;
 mod lifecycle_property;
 mod mcp;
+mod node_modules;
 mod phone;
 mod process;
 mod runaways;
