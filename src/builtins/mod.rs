@@ -2,6 +2,8 @@
 //!
 //! Each is one file and one row of a table, and costs nothing until a plugin first touches it.
 
+mod dsh;
+mod node;
 mod row;
 mod web;
 
@@ -12,12 +14,16 @@ use row::{Builtin, Code};
 use crate::{
     base::config::Config,
     cordis::{Fiber, Kind},
-    engine::{HOST_FILES, JsResult, Loader, Module, Realm, Throw},
+    engine::{HOST_FILES, JsResult, Loader, Module, Realm, Throw, Value},
     os::workspace,
 };
 
+/// Under [`HOST_FILES`], the modules as plugins import them. Each is only the exports of a row that has run already, so
+/// no plugin's graph shares a script with the host's, and its top level can still read a global that has yet to load.
+const IMPORTS: &str = "import/";
+
 fn table() -> impl Iterator<Item = &'static Builtin> {
-    [web::ROWS].into_iter().flatten()
+    [web::ROWS, node::ROWS, dsh::ROWS].into_iter().flatten()
 }
 
 /// Gives the current realm its globals.
@@ -38,9 +44,21 @@ fn add_globals(names_of: fn(&'static Builtin) -> &'static [&'static str]) {
 
 /// The name of the host's module that a plugin means by `specifier`, if it means one.
 pub fn module_name(specifier: &str) -> Option<String> {
+    let name = match row_named(specifier) {
+        Some(row) => row.names[0].to_owned(),
+        None => format!("node:{}", node::catalog::module_meant_by(specifier)?),
+    };
+    Some(format!("{HOST_FILES}{IMPORTS}{name}"))
+}
+
+/// Like [`module_name`], for a bare name that is not installed.
+pub fn fallback_name(specifier: &str) -> Option<String> {
+    if specifier == "schemastery" { module_name("@deepseek-ai/schemastery") } else { None }
+}
+
+fn row_named(specifier: &str) -> Option<&'static Builtin> {
     let is_meant = |name: &&str| *name == specifier || name.strip_prefix("node:") == Some(specifier);
-    let row = table().find(|row| row.names.iter().any(is_meant))?;
-    Some(format!("{HOST_FILES}{}", row.path))
+    table().find(|row| row.names.iter().any(is_meant))
 }
 
 /// Their part of the plugin API.
@@ -64,6 +82,9 @@ impl Loader for HostModules {
     }
 
     fn load(&self, name: &str) -> JsResult<Module> {
+        if let Some(specifier) = name.strip_prefix(HOST_FILES).and_then(|path| path.strip_prefix(IMPORTS)) {
+            return exports_of(specifier, &self.lifetime).map(Module::Exports);
+        }
         let row = table().find(|row| name.strip_prefix(HOST_FILES) == Some(row.path));
         let row = row.ok_or_else(|| Throw::error(format!("the host has no module {name}")))?;
         match row.code {
@@ -71,4 +92,26 @@ impl Loader for HostModules {
             Code::Natives(exports) => exports(&self.lifetime).map(Module::Exports),
         }
     }
+}
+
+/// What a plugin gets by importing `specifier`. As in Node, each member of a default export is an export too.
+fn exports_of(specifier: &str, lifetime: &Fiber) -> JsResult<Value> {
+    let row = row_named(specifier);
+    let missing_grant = row.and_then(|row| row.grant).filter(|&grant| !lifetime.is_granted(grant));
+    let (default, holder) = match row {
+        Some(row) if missing_grant.is_none() => {
+            let namespace = Realm::import_host(row.path)?;
+            let default = namespace.get("default")?.defined();
+            (default.clone(), default.unwrap_or(namespace))
+        }
+        _ => {
+            let stand_in = node::catalog::stand_in(specifier, missing_grant)?;
+            (Some(stand_in.clone()), stand_in)
+        }
+    };
+    let exports = Value::inheriting(&Value::NULL);
+    for name in holder.keys()? {
+        exports.define(&name, holder.get(&name)?);
+    }
+    Ok(exports.with_some("default", default))
 }

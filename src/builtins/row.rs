@@ -78,6 +78,10 @@ impl Builtin {
         Self { declaration, ..self }
     }
 
+    pub const fn needing(self, grant: Grant) -> Self {
+        Self { grant: Some(grant), ..self }
+    }
+
     pub const fn installing(self, install: fn() -> JsResult<()>) -> Self {
         Self { install: Some(install), ..self }
     }

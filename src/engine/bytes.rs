@@ -4,7 +4,7 @@ use std::{ptr::NonNull, slice};
 
 use rquickjs_sys as q;
 
-use super::Value;
+use super::{JsResult, Throw, Value, runtime};
 
 impl Value {
     /// A `Uint8Array` with a copy of `bytes`.
@@ -41,6 +41,27 @@ impl Value {
             Some((offset, length)) => all.get_mut(offset..offset + length).unwrap_or_default(),
             None => all,
         }))
+    }
+
+    /// The UTF-16 units of `${value}`, lone surrogates included.
+    pub fn to_utf16(&self) -> JsResult<Vec<u16>> {
+        let runtime = runtime::current();
+        let value = self.local()?;
+        let value = value.raw();
+        let mut length = 0;
+        let length_out = &raw mut length;
+        // SAFETY: the context and the value are live.
+        let start = runtime.run(|context| unsafe { q::JS_ToCStringLenUTF16(context, length_out, value) })?;
+        if start.is_null() {
+            return Err(Throw::pending());
+        }
+        // SAFETY: the engine has given `length` units.
+        let units = unsafe { slice::from_raw_parts(start, length as usize) }.to_vec();
+        if let Some(context) = runtime.live_context() {
+            // SAFETY: the units are the engine's, and are not used again.
+            unsafe { q::JS_FreeCStringUTF16(context, start) };
+        }
+        Ok(units)
     }
 
     /// Whether it is a typed array or a `DataView`, as `ArrayBuffer.isView` says.

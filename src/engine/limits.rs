@@ -4,13 +4,13 @@ use std::{
     cell::{OnceCell, RefCell},
     ffi::{c_int, c_void},
     rc::Rc,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use rquickjs_sys as q;
 
 use super::{
-    Activity, Cause, Fault, Verdict, alarm,
+    Activity, Cause, Fault, JsResult, Realm, Verdict, alarm, fairness,
     jump::{self, Then},
     membrane, native, turn,
     work::{Overrun, Work},
@@ -23,6 +23,30 @@ const MAX_TIMEOUTS: u32 = 5;
 thread_local! {
     /// The work that has passed a limit in this turn.
     static OVERRUN: RefCell<Vec<Rc<Work>>> = const { RefCell::new(Vec::new()) };
+}
+
+impl Realm {
+    /// Runs `wait`, which holds up every realm without using the CPU, and counts its time as the running work's.
+    /// Nothing can cut it short, so a long wait is made in short pieces. `advice` is for the work that it overdraws.
+    pub fn count_wait<T>(advice: &str, wait: impl FnOnce() -> T) -> JsResult<T> {
+        let began = Instant::now();
+        let cpu_before = clock::rough_cpu_time();
+        let outcome = wait();
+        let waited = began.elapsed().saturating_sub(clock::rough_cpu_time().saturating_sub(cpu_before));
+        Self::check_running()?;
+        let Some(activity) = Activity::current() else { return Ok(outcome) };
+        let work = &activity.work;
+        work.meter.add(turn::number(), waited);
+        work.runtime.account.meter.add(turn::number(), waited);
+        if !work.had_caller.get() {
+            fairness::note_background_time(&work.runtime.account, waited);
+        }
+        turn::switch(Some(activity));
+        if alarm::is_overdue(turn::last_switch()) {
+            stop(|work| Fault::new(Cause::Timeout, &format!("{}; {advice}", timeout(work).message)));
+        }
+        Self::check_running().map(|()| outcome)
+    }
 }
 
 /// Whether the running code may make no more calls.

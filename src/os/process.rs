@@ -1,6 +1,6 @@
 //! Other processes.
 
-use std::io;
+use std::{io, os::fd::RawFd, time::Duration};
 
 use tokio::process::Command;
 
@@ -25,4 +25,17 @@ pub fn end_with_host(command: &mut Command) {
             Ok(())
         });
     }
+}
+
+/// Blocks until one of the descriptors has its events, a signal comes or `limit` has passed. Negative ones are ignored.
+pub fn wait_for_any<const COUNT: usize>(wanted: [(RawFd, libc::c_short); COUNT], limit: Duration) {
+    let mut wanted = wanted.map(|(fd, events)| libc::pollfd { fd, events, revents: 0 });
+    // SAFETY: the pointer is to `COUNT` entries.
+    unsafe { libc::poll(wanted.as_mut_ptr(), COUNT as libc::nfds_t, limit.as_millis() as libc::c_int) };
+}
+
+/// The host's user and group.
+pub fn identity() -> (libc::uid_t, libc::gid_t) {
+    // SAFETY: neither call takes anything or can fail.
+    unsafe { (libc::getuid(), libc::getgid()) }
 }

@@ -3,6 +3,7 @@
 use std::{
     io::{self, ErrorKind},
     path::{Component, Path, PathBuf},
+    sync::{PoisonError, RwLock},
 };
 
 use crate::base::config::HOST_FOLDER;
@@ -10,6 +11,21 @@ use crate::base::config::HOST_FOLDER;
 /// Linux's own limit.
 const MAX_LINKS: usize = 40;
 const MAX_PATH_BYTES: usize = 4096;
+
+/// A rename can put a link into a path that another thread has checked and is about to use.
+static LAYOUT: RwLock<()> = RwLock::new(());
+
+/// Runs `work`, which checks paths and then uses them, while no plugin renames anything.
+pub fn while_still<T>(work: impl FnOnce() -> T) -> T {
+    let _held = LAYOUT.read().unwrap_or_else(PoisonError::into_inner);
+    work()
+}
+
+/// Runs a plugin's rename while nothing runs under [`while_still`].
+pub fn rearranging<T>(work: impl FnOnce() -> T) -> T {
+    let _held = LAYOUT.write().unwrap_or_else(PoisonError::into_inner);
+    work()
+}
 
 pub struct Boundary {
     root: PathBuf,
@@ -27,6 +43,23 @@ impl Boundary {
     pub fn confine(&self, path: &Path) -> io::Result<Option<PathBuf>> {
         let real = real_path(&absolute(&self.root, path))?;
         Ok(self.holds(&real).then_some(real))
+    }
+
+    /// Like [`confine`](Self::confine), but a link at the end of the path is meant itself.
+    pub fn confine_entry(&self, path: &Path) -> io::Result<Option<PathBuf>> {
+        let path = absolute(&self.root, path);
+        let Some((folder, name)) = path.parent().zip(path.file_name()) else { return self.confine(&path) };
+        let entry = real_path(folder)?.join(name);
+        if self.holds(&entry) {
+            return Ok(Some(entry));
+        }
+        // The workspace itself may be named by a link.
+        Ok(self.confine(&path)?.filter(|real| self.is_root(real)))
+    }
+
+    /// Whether moving or removing `real` would take the host's folder with it.
+    pub fn bears_hosts(&self, real: &Path) -> bool {
+        self.is_root(real) || self.host_folder.starts_with(real)
     }
 
     pub fn is_root(&self, real: &Path) -> bool {

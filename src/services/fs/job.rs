@@ -18,6 +18,7 @@ use crate::{
     base::tasks,
     cordis::{Fiber, Owner, Queue, Ticket},
     engine::{self, Charge, JsResult, Value, Watch},
+    os::workspace::while_still,
 };
 
 /// A file may grow this much between being measured and being read, and the files of /proc say that they are empty.
@@ -100,7 +101,7 @@ impl Job {
         let _turn = self.ticket.turn().await?;
         let workspace = self.workspace;
         let target = self.target.clone();
-        let outcome = tasks::on_thread(move || work(&Place::of(workspace, &target)?)).await;
+        let outcome = tasks::on_thread(move || while_still(|| work(&Place::of(workspace, &target)?))).await;
         outcome.map_err(|error| of_io(self.target.shown(), error))?
     }
 }

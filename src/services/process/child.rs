@@ -21,14 +21,14 @@ use super::{environment::Environment, group::Group, output::Sink};
 use crate::{
     base::tasks::{self, Latch},
     cordis::Fiber,
-    engine::{self, HostError, JsResult, Value, Watch},
+    engine::{self, Charge, HostError, JsResult, Value, Watch},
     os::process,
 };
 
 /// The buffers of one child, besides what it collects.
 const CHILD_BYTES: usize = 128 << 10;
 
-const SIGNALS: [(libc::c_int, &str); 21] = [
+pub const SIGNALS: [(libc::c_int, &str); 31] = [
     (libc::SIGHUP, "HUP"),
     (libc::SIGINT, "INT"),
     (libc::SIGQUIT, "QUIT"),
@@ -44,11 +44,21 @@ const SIGNALS: [(libc::c_int, &str); 21] = [
     (libc::SIGPIPE, "PIPE"),
     (libc::SIGALRM, "ALRM"),
     (libc::SIGTERM, "TERM"),
+    (libc::SIGSTKFLT, "STKFLT"),
+    (libc::SIGCHLD, "CHLD"),
+    (libc::SIGCONT, "CONT"),
+    (libc::SIGSTOP, "STOP"),
+    (libc::SIGTSTP, "TSTP"),
+    (libc::SIGTTIN, "TTIN"),
+    (libc::SIGTTOU, "TTOU"),
+    (libc::SIGURG, "URG"),
     (libc::SIGXCPU, "XCPU"),
     (libc::SIGXFSZ, "XFSZ"),
     (libc::SIGVTALRM, "VTALRM"),
     (libc::SIGPROF, "PROF"),
+    (libc::SIGWINCH, "WINCH"),
     (libc::SIGIO, "IO"),
+    (libc::SIGPWR, "PWR"),
     (libc::SIGSYS, "SYS"),
 ];
 
@@ -69,12 +79,15 @@ pub enum Input {
     Pipe,
 }
 
+#[derive(Default)]
 pub struct Child {
     /// `None` if it could not start.
     pub group: Option<Rc<Group>>,
     pub stdin: RefCell<Option<ChildStdin>>,
     /// An error says why it could not start.
     pub outcome: Latch<Result<Outcome, HostError>>,
+    /// The leader has ended, though its output may not have.
+    pub exited: Latch<Outcome>,
     /// The plugin's signal fired before the outcome.
     pub aborted: Latch,
 }
@@ -94,23 +107,49 @@ pub fn watch(signal: &Value) -> JsResult<Watch> {
 
 impl Child {
     pub fn start(fiber: &Rc<Fiber>, launch: Launch) -> JsResult<Rc<Self>> {
+        match Spawned::new(fiber, &launch)? {
+            Ok(spawned) => Ok(spawned.follow(fiber, launch)),
+            Err(failure) => {
+                let child = Self::default();
+                child.outcome.set(Err(failure));
+                launch.outputs.into_iter().for_each(Sink::end);
+                Ok(child.into())
+            }
+        }
+    }
+
+    pub fn terminate(&self) {
+        self.group.iter().for_each(Group::terminate);
+    }
+}
+
+/// A child that nothing follows yet.
+pub(super) struct Spawned {
+    pub process: tokio::process::Child,
+    pub group: Rc<Group>,
+    charge: Charge,
+}
+
+impl Spawned {
+    /// The outer error is the host's refusal, and the inner one the system's.
+    pub fn new(fiber: &Fiber, launch: &Launch) -> JsResult<Result<Self, HostError>> {
         fiber.check_open()?;
         Group::check_room(&fiber.owner)?;
         let charge =
             fiber.owner.charge(CHILD_BYTES + if let Input::Data(data) = &launch.stdin { data.len() } else { 0 })?;
-        let mut child = Self { group: None, stdin: None.into(), outcome: Latch::default(), aborted: Latch::default() };
-        let mut process = match command(&launch).spawn() {
+        let process = match command(launch).spawn() {
             Ok(process) => process,
-            Err(error) => {
-                child.outcome.set(Err(start_failure(&launch, &error)));
-                launch.outputs.into_iter().for_each(Sink::end);
-                return Ok(child.into());
-            }
+            Err(error) => return Ok(Err(start_failure(launch, &error))),
         };
+        let id = process.id().expect("it has not been waited for") as libc::pid_t;
+        Ok(Ok(Self { process, group: Group::new(id, fiber.owner.clone(), launch.grace), charge }))
+    }
+
+    /// Makes its group an effect of `fiber`, and serves its pipes until nothing of it is left.
+    pub fn follow(self, fiber: &Rc<Fiber>, launch: Launch) -> Rc<Child> {
+        let Self { mut process, group, charge } = self;
         let Launch { stdin, outputs: [out, err], grace, watch, .. } = launch;
-        let group =
-            Group::new(process.id().expect("it has not been waited for") as libc::pid_t, fiber.owner.clone(), grace);
-        child.group = Some(group.clone());
+        let mut child = Child { group: Some(group.clone()), ..Child::default() };
 
         // The pipes are let go only when the fiber unloads, since a descendant may write long after the outcome.
         let abandoned = Latch::default();
@@ -144,10 +183,11 @@ impl Child {
         let followed = child.clone();
         tasks::spawn(async move {
             let exit = async {
-                let status = process.wait().await;
+                let outcome = process.wait().await.map(Outcome::from).unwrap_or_default();
+                followed.exited.set(outcome.clone());
                 let report = async {
                     tasks::before(Instant::now() + grace, drained.wait()).await;
-                    followed.outcome.set(Ok(status.map(Outcome::from).unwrap_or_default()));
+                    followed.outcome.set(Ok(outcome));
                 };
                 future::zip(group.outlast_members(), report).await;
             };
@@ -168,11 +208,7 @@ impl Child {
             fiber.dispose(effect);
             drop(charge);
         });
-        Ok(child)
-    }
-
-    pub fn terminate(&self) {
-        self.group.iter().for_each(Group::terminate);
+        child
     }
 }
 

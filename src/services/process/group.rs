@@ -82,6 +82,16 @@ impl Group {
         });
     }
 
+    /// Gives whether the group had a member. The two signals that ask for an end also terminate it.
+    pub fn send(self: &Rc<Self>, signal: libc::c_int) -> bool {
+        let is_first_request = signal == libc::SIGTERM && !self.terminating.is_set();
+        let has_member = self.signal(if is_first_request { 0 } else { signal });
+        if matches!(signal, libc::SIGTERM | libc::SIGKILL) {
+            self.terminate();
+        }
+        has_member
+    }
+
     /// Resolves when the child's stdin is to be closed. iSH cannot end a process that is blocked on a pipe, even with
     /// SIGKILL. The signal comes first, so that the child does not take a cut-off input for a whole one.
     pub async fn input_ended(&self) {
@@ -95,7 +105,7 @@ impl Group {
     /// To be called when the leader has been reaped. Nothing tells of the end of the other members, so this looks.
     pub async fn outlast_members(self: &Rc<Self>) {
         let mut pause = FIRST_LOOK;
-        while self.signal(0) && !self.killed.get() && self.has_more_than_zombies() {
+        while self.has_members() {
             let was_terminating = self.terminating.is_set();
             let news =
                 async { if was_terminating { std::future::pending().await } else { self.terminating.wait().await } };
@@ -104,6 +114,15 @@ impl Group {
                 None => SLOWEST_LOOK.min(pause * 2),
             };
         }
+        self.forget();
+    }
+
+    /// To be asked once the leader has been reaped.
+    pub(super) fn has_members(&self) -> bool {
+        self.signal(0) && !self.killed.get() && self.has_more_than_zombies()
+    }
+
+    pub(super) fn forget(self: &Rc<Self>) {
         self.gone.set(());
         LIVE.with_borrow_mut(|live| live.retain(|other| !Rc::ptr_eq(other, self)));
     }

@@ -36,6 +36,7 @@ pub enum Sink {
     Pipe(Rc<Pipe>),
     /// With the line that is not finished yet, since a credential can be blanked only in a whole one.
     Stderr(Vec<u8>),
+    Nowhere,
 }
 
 impl Sink {
@@ -73,12 +74,13 @@ impl Sink {
             Self::Pipe(pipe) => pipe.end(),
             Self::Stderr(rest) if !rest.is_empty() => stderr::line(&String::from_utf8_lossy(&rest)),
             Self::Tail(tail) => tail.end(),
-            Self::Stderr(_) => {}
+            Self::Stderr(_) | Self::Nowhere => {}
         }
     }
 
-    fn push(&mut self, bytes: &[u8]) {
+    pub(super) fn push(&mut self, bytes: &[u8]) {
         match self {
+            Self::Nowhere => {}
             Self::Tail(tail) => tail.push(bytes),
             Self::Pipe(pipe) if pipe.unread.borrow().len() >= LAST_PIPE_BYTES => {}
             Self::Pipe(pipe) => {

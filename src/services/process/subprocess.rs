@@ -102,7 +102,7 @@ fn spawn(fiber: &Rc<Fiber>, spills: &Rc<Spills>, request: &Value) -> JsResult<Va
     STREAMS.load(|| Value::UNDEFINED)?.apply(&[handle, pipes.with_some("stdin", pipes_stdin.then(|| writer(&child)))])
 }
 
-fn read_argv(given: &Value) -> JsResult<Vec<String>> {
+pub(super) fn read_argv(given: &Value) -> JsResult<Vec<String>> {
     let bad = || Throw::type_error("argv must be an array of strings that begins with the program");
     let mut room = MAX_ARGV_BYTES;
     let mut argument = |item: Value| {
@@ -135,7 +135,7 @@ fn handle(child: &Rc<Child>) -> JsResult<Value> {
 }
 
 /// A collected stream's object, or what `streams.js` makes a readable stream of.
-fn reader(sink: &Sink) -> Value {
+pub(super) fn reader(sink: &Sink) -> Value {
     match sink {
         Sink::Tail(tail) => {
             let tail = tail.clone();
@@ -165,12 +165,12 @@ fn reader(sink: &Sink) -> Value {
                     Value::promise(async move { pipe.ended().await }, Ok)
                 })
         }
-        Sink::Stderr(_) => Value::UNDEFINED,
+        Sink::Stderr(_) | Sink::Nowhere => Value::UNDEFINED,
     }
 }
 
 /// What `streams.js` makes a writable stream of. It has one write in flight at a time.
-fn writer(child: &Rc<Child>) -> Value {
+pub(super) fn writer(child: &Rc<Child>) -> Value {
     let written = child.clone();
     let closed = child.clone();
     let write = move |args: &Args| {

@@ -19,11 +19,27 @@ const DECLARATION: &str = include_str!("timer.d.ts");
 
 const HELPERS: Glue = Glue { name: "timer.js", source: include_str!("timer.js") };
 
+const SETTERS: [&str; 3] = ["setTimeout", "setInterval", "setImmediate"];
+
 /// The web's limit, about 25 days.
 const MAX_DELAY_MS: f64 = i32::MAX as f64;
 /// After firing timers for this long, the sleeper lets requests in.
 const BURST: Duration = Duration::from_millis(10);
 const TIMER_BYTES: usize = 512;
+
+thread_local! {
+    static MOUNTED: Cell<Option<&'static Timers>> = const { Cell::new(None) };
+}
+
+/// The global timers that give numbers, from which those of modules are built.
+pub fn numbered(lifetime: &Rc<Fiber>) -> JsResult<Value> {
+    let timers = MOUNTED.get().expect("every run has had the service installed");
+    let functions = SETTERS.into_iter().fold(Value::object(), |functions, name| {
+        let lifetime = lifetime.clone();
+        functions.method(name, move |args| timers.set_global(name, &lifetime, args))
+    });
+    Ok(functions.method("clear", |args| timers.clear(args)))
+}
 
 #[derive(Default)]
 pub struct Timers {
@@ -75,7 +91,8 @@ impl HostService for Timers {
     }
 
     fn install(&'static self, run: &Rc<Run>) -> JsResult<()> {
-        for name in ["setTimeout", "setInterval", "setImmediate"] {
+        MOUNTED.set(Some(self));
+        for name in SETTERS {
             let lifetime = run.lifetime.clone();
             Realm::lazy_global(name, move || {
                 let lifetime = lifetime.clone();

@@ -1,0 +1,2 @@
+/** The engine's own name for what an object is, such as `Date` or `Map Iterator`. It is empty for a primitive. */
+export function kindOf(value: unknown): string
