@@ -98,7 +98,8 @@ pub fn builtins(runner: &Runner) -> Json {
     let globals = || api.items().filter(|item| item.kind == Kind::Global);
     let builtins = Vec::from_iter(objects.chain(globals().filter(|item| item.head.name != "harness").map(global)));
     let roots = api.item("CordisPlugin").into_iter().chain(globals()).map(|item| &item.head);
-    json!({ "builtins": builtins, "referencedTypes": types(api, roots) })
+    let modules = api.modules().iter().map(|module| json!({ "name": module.name, "description": module.description }));
+    json!({ "builtins": builtins, "modules": Vec::from_iter(modules), "referencedTypes": types(api, roots) })
 }
 
 struct Service<'a> {

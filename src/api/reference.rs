@@ -12,7 +12,7 @@ use crate::{
 
 const TYPESCRIPT_HEAD: &str = "\
 // The plugin API of cordis-host, as printed by `cordis-host types`.
-// Use it with the es2024 library alone: a plugin has neither the DOM nor Node.
+// Use it with the es2024 library alone: what a plugin has of the web and of Node is declared here.
 ";
 
 const MARKDOWN_HEAD: &str = "\
@@ -27,6 +27,12 @@ pub fn typescript(runner: &Runner) -> String {
     let api = runner.api();
     let mut text = String::from(TYPESCRIPT_HEAD);
     api.items().for_each(|item| _ = write!(text, "\n{item}\n"));
+    for module in api.modules() {
+        _ = write!(text, "\n{module}\n");
+        if let Some(bare) = module.name.strip_prefix("node:") {
+            _ = writeln!(text, "declare module '{bare}' {{ import same = require('node:{bare}'); export = same }}");
+        }
+    }
     text += "\n/** The services. Each but `tools` is there only if `inject` names it. */\ninterface Context {\n";
     for service in runner.cordis.services.mounted() {
         let interface = &api.interface_of(service.declaration()).head;
@@ -52,6 +58,9 @@ pub fn markdown(runner: &Runner) -> String {
     page.with_types("Checkpoints", "Checkpoints");
     page.section("Globals", api.items().filter(|item| item.kind == Kind::Global).map(|item| &*item.head.name));
     page.section("Other types", api.items().map(|item| &*item.head.name));
+    page.text += "\n## Modules\n\n`cordis-host types` has their declarations, and [Node's modules](node-modules.md) is the guide.\n\n";
+    page.text += "| Module | What it has |\n| --- | --- |\n";
+    api.modules().iter().for_each(|module| _ = writeln!(page.text, "| `{}` | {} |", module.name, module.description));
     page.text
 }
 

@@ -2,6 +2,7 @@
 //!
 //! - An item is a `type`, a `declare function`, `const` or `class` on one line, or an `interface` with one member a
 //!   line. Interfaces of the same name merge.
+//! - A `declare module` is kept as it is written, up to a `}` at the start of a line.
 //! - Each item and member follows a one-line `/** … */`, which may end in `@param NAME TEXT` and `@mode MODE`.
 
 use std::fmt;
@@ -11,6 +12,15 @@ use indexmap::IndexMap;
 #[derive(Default)]
 pub struct Api {
     items: IndexMap<String, Item>,
+    modules: Vec<Module>,
+}
+
+/// One that a plugin can import.
+pub struct Module {
+    pub name: String,
+    pub description: String,
+    /// Its whole `declare module`.
+    pub declaration: String,
 }
 
 pub struct Item {
@@ -43,7 +53,17 @@ impl Api {
     pub fn add(&mut self, declaration: &str) {
         let mut comment = "";
         let mut open = None;
-        for line in declaration.lines().map(str::trim).filter(|line| !line.is_empty()) {
+        let mut lines = declaration.lines().filter(|line| !line.trim().is_empty());
+        while let Some(line) = lines.next().map(str::trim) {
+            if let Some(rest) = line.strip_prefix("declare module '") {
+                let body = Vec::from_iter(lines.by_ref().take_while(|line| *line != "}")).join("\n");
+                self.modules.push(Module {
+                    name: rest.split('\'').next().unwrap_or(rest).into(),
+                    description: std::mem::take(&mut comment).into(),
+                    declaration: format!("{line}\n{body}\n}}"),
+                });
+                continue;
+            }
             if let Some(text) = line.strip_prefix("/** ") {
                 comment = text.trim_end_matches(" */");
                 continue;
@@ -71,6 +91,10 @@ impl Api {
 
     pub fn items(&self) -> impl Iterator<Item = &Item> {
         self.items.values()
+    }
+
+    pub fn modules(&self) -> &[Module] {
+        &self.modules
     }
 
     pub fn item(&self, name: &str) -> Option<&Item> {
@@ -159,5 +183,11 @@ impl fmt::Display for Item {
             write!(formatter, "\n  /** {} */\n  {}", member.comment, member.signature)?;
         }
         formatter.write_str(if self.kind == Kind::Interface { "\n}" } else { "" })
+    }
+}
+
+impl fmt::Display for Module {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "/** {} */\n{}", self.description, self.declaration)
     }
 }

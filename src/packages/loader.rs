@@ -95,7 +95,12 @@ impl Imports {
             }
             from = library.installed(self.config()).map_err(|why| refuse("ERR_MODULE_NOT_FOUND", &why.to_string()))?;
         }
-        let Found { file, is_module } = resolver.resolve(&from, &path, style).map_err(|not_found| {
+        let found = resolver.resolve(&from, &path, style);
+        let is_installed = found.as_ref().is_ok_and(|found| reach.refusal(&from, &found.file).is_none());
+        if !is_installed && let Some(name) = builtins::fallback_name(specifier) {
+            return Ok(name);
+        }
+        let Found { file, is_module } = found.map_err(|not_found| {
             if !path.starts_with('.') {
                 return refuse(not_found.code, &self.with_advice(&not_found.why, specifier));
             }

@@ -1,0 +1,7 @@
+// `@deepseek-ai/dsh-session`.
+
+/**
+ * It only changes the type.
+ * @param {string} id
+ */
+export const SessionId = id => id

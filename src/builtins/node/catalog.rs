@@ -14,6 +14,7 @@ pub fn exports(_: &Rc<Fiber>) -> JsResult<Value> {
     Ok(Value::object()
         .method("moduleNames", |_| Ok(Value::array(modules().map(|(name, _)| name.into()))))
         .method("exportsOf", |args| args[0].with_str(|specifier| find(specifier).map(|(_, exports)| exports)))
+        .method("importScript", |args| Realm::import_host(&args.string(0, "the path")?))
         .method("importModule", |args| {
             let name = args[0].with_str(crate::builtins::module_name)?;
             name.map(|name| Realm::import(&name)?.get("default")).transpose()

@@ -1,7 +1,6 @@
 export type Digest = { readonly digest: unique symbol }
 /** How much to hash, or to fill, in one call. */
 export const PIECE_BYTES: number
-export function isAlgorithm(name: string): boolean
 /** With a key it is an HMAC. */
 export function begin(algorithm: string, key?: Uint8Array): Digest
 export function copy(digest: Digest): Digest

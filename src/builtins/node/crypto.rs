@@ -26,7 +26,6 @@ struct Digest {
 pub fn exports(_: &Rc<Fiber>) -> JsResult<Value> {
     Ok(Value::object()
         .with("PIECE_BYTES", digest::PIECE_BYTES)
-        .method("isAlgorithm", |args| args[0].with_str(|name| Algorithm::named(name).is_some()))
         .method("begin", begin)
         .method("copy", |args| carry(digest_of(args)?.state.borrow().clone()))
         .method("update", update)

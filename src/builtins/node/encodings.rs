@@ -88,7 +88,12 @@ fn to_hex(bytes: &[u8]) -> String {
 /// Stops at the first pair that is not two digits.
 fn from_hex(text: &str) -> Vec<u8> {
     let digit = |byte: u8| char::from(byte).to_digit(16);
-    text.as_bytes().as_chunks().0.iter().map_while(|&[high, low]| Some((digit(high)? << 4 | digit(low)?) as u8)).collect()
+    text.as_bytes()
+        .as_chunks()
+        .0
+        .iter()
+        .map_while(|&[high, low]| Some((digit(high)? << 4 | digit(low)?) as u8))
+        .collect()
 }
 
 /// Takes either alphabet, stops at the padding, and skips other characters.

@@ -50,17 +50,26 @@ fn begin(args: &Args) -> JsResult<Value> {
     let work = RefCell::new(Some((codec, charge)));
     Ok(Value::function("step", move |args| {
         let Some((mut codec, mut charge)) = work.take() else { return Ok(None) };
-        let progress = step(&mut codec, &mut charge, format, &args[0])?;
-        work.replace(progress.is_some().then_some((codec, charge)));
+        let is_last = args[1].is_truthy();
+        let progress = step(&mut codec, &mut charge, format, &args[0], is_last)?;
+        if progress.is_some() || !is_last {
+            work.replace(Some((codec, charge)));
+        }
         Ok(progress)
     }))
 }
 
-/// How much of `input`, which is all that is left, it has read, and what it has made of that.
-fn step(codec: &mut Codec, charge: &mut Charge, format: Format, input: &Value) -> JsResult<Option<Value>> {
+/// How much of `input` it has read, and what it has made of that.
+fn step(
+    codec: &mut Codec,
+    charge: &mut Charge,
+    format: Format,
+    input: &Value,
+    is_last: bool,
+) -> JsResult<Option<Value>> {
     let progress = lend(input, |all| {
         let mut rest = all;
-        codec.step(&mut rest, true).map(|output| output.map(|output| (all.len() - rest.len(), output)))
+        codec.step(&mut rest, is_last).map(|output| output.map(|output| (all.len() - rest.len(), output)))
     })?;
     if !charge.resize(codec.held_bytes()) {
         return Err(Throw::range_error("the codec's window does not fit in the plugin's memory"));

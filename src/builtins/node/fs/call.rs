@@ -21,6 +21,7 @@ use crate::{
     },
 };
 
+const SMALL_BYTES: u64 = 256 << 10;
 const COPIED_BYTES: u64 = 8 << 20;
 /// What one entry of a folder costs the plugin besides its name, roughly.
 const ENTRY_BYTES: usize = 128;
@@ -30,32 +31,103 @@ const MODE_BITS: u32 = 0o1777;
 #[derive(Deserialize)]
 #[serde(tag = "syscall", rename_all = "camelCase")]
 pub enum Call {
-    Open { path: PathBuf, flags: i32, mode: u32 },
-    Close { fd: u32 },
-    Read { fd: u32, length: usize, position: Option<u64> },
-    Write { fd: u32, position: Option<u64> },
-    ReadFile { file: Source, flags: i32 },
-    WriteFile { file: Source, flags: i32, mode: u32, flush: bool },
+    Open {
+        path: PathBuf,
+        flags: i32,
+        mode: u32,
+    },
+    Close {
+        fd: u32,
+    },
+    Read {
+        fd: u32,
+        length: usize,
+        position: Option<u64>,
+    },
+    Write {
+        fd: u32,
+        position: Option<u64>,
+    },
+    ReadFile {
+        file: Source,
+        flags: i32,
+    },
+    WriteFile {
+        file: Source,
+        flags: i32,
+        mode: u32,
+        flush: bool,
+    },
     /// Copies the piece at `offset`, and gives the offset of the next unless it was the last.
-    Copyfile { path: PathBuf, dest: PathBuf, offset: u64, exclusive: bool },
-    Ftruncate { file: Source, length: u64 },
-    Fsync { fd: u32 },
-    Utime { file: Source, times: [f64; 2] },
-    Chmod { path: PathBuf, mode: u32 },
-    Fchmod { fd: u32, mode: u32 },
-    Stat { path: PathBuf },
-    Lstat { path: PathBuf },
-    Fstat { fd: u32 },
-    Access { path: PathBuf, mode: u32 },
-    Realpath { path: PathBuf },
-    Readlink { path: PathBuf },
-    Scandir { path: PathBuf },
-    Mkdir { path: PathBuf, mode: u32 },
-    Rmdir { path: PathBuf },
-    Unlink { path: PathBuf },
-    Rename { path: PathBuf, dest: PathBuf },
-    Symlink { path: PathBuf, dest: PathBuf },
-    Link { path: PathBuf, dest: PathBuf },
+    Copyfile {
+        path: PathBuf,
+        dest: PathBuf,
+        offset: u64,
+        exclusive: bool,
+    },
+    Ftruncate {
+        file: Source,
+        length: u64,
+    },
+    Fsync {
+        fd: u32,
+    },
+    Utime {
+        file: Source,
+        times: [f64; 2],
+    },
+    Chmod {
+        path: PathBuf,
+        mode: u32,
+    },
+    Fchmod {
+        fd: u32,
+        mode: u32,
+    },
+    Stat {
+        path: PathBuf,
+    },
+    Lstat {
+        path: PathBuf,
+    },
+    Fstat {
+        fd: u32,
+    },
+    Access {
+        path: PathBuf,
+        mode: u32,
+    },
+    Realpath {
+        path: PathBuf,
+    },
+    Readlink {
+        path: PathBuf,
+    },
+    Scandir {
+        path: PathBuf,
+    },
+    Mkdir {
+        path: PathBuf,
+        mode: u32,
+    },
+    Rmdir {
+        path: PathBuf,
+    },
+    Unlink {
+        path: PathBuf,
+    },
+    Rename {
+        path: PathBuf,
+        dest: PathBuf,
+    },
+    Symlink {
+        path: PathBuf,
+        dest: PathBuf,
+    },
+    Link {
+        path: PathBuf,
+        dest: PathBuf,
+    },
 }
 
 #[derive(Deserialize)]
@@ -100,6 +172,23 @@ impl From<HostError> for Failed {
 }
 
 impl Call {
+    /// Whether it is over sooner than a thread would have started on the phone.
+    pub fn is_small(&self, scope: &Scope, data: &[u8]) -> bool {
+        let size_of = |path: &Path| scope.workspace.join(path).metadata().map_or(0, |file| file.len());
+        let bytes = match self {
+            Self::Fsync { .. } | Self::WriteFile { flush: true, .. } => return false,
+            Self::ReadFile { file: Source::Open(fd), .. } => {
+                scope.descriptors.get(*fd).map_or(0, |file| file.metadata().map_or(0, |file| file.len()))
+            }
+            Self::ReadFile { file: Source::Path(path), .. } | Self::Copyfile { path, .. } | Self::Scandir { path } => {
+                size_of(path)
+            }
+            Self::Read { length, .. } => *length as u64,
+            _ => data.len() as u64,
+        };
+        bytes <= SMALL_BYTES
+    }
+
     /// `data` is what a write is to write.
     pub fn make(self, scope: &Scope, data: &[u8]) -> Result<Answer, HostError> {
         let rearranges = matches!(self, Self::Rename { .. });
@@ -262,11 +351,23 @@ fn type_bits(kind: fs::FileType) -> u32 {
 /// The fields of `Stats` in their order, each time as seconds and nanoseconds.
 fn describe(file: &Metadata) -> Answer {
     let born = file.created().ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
-    let born = born.map_or([file.ctime(), file.ctime_nsec()], |born| [born.as_secs() as i64, born.subsec_nanos().into()]);
+    let born =
+        born.map_or([file.ctime(), file.ctime_nsec()], |born| [born.as_secs() as i64, born.subsec_nanos().into()]);
     let [mode, user, group] = [file.mode(), file.uid(), file.gid()].map(u64::from);
-    let counts =
-        [file.dev(), mode, file.nlink(), user, group, file.rdev(), file.blksize(), file.ino(), file.size(), file.blocks()];
-    let times = [[file.atime(), file.atime_nsec()], [file.mtime(), file.mtime_nsec()], [file.ctime(), file.ctime_nsec()]];
+    let counts = [
+        file.dev(),
+        mode,
+        file.nlink(),
+        user,
+        group,
+        file.rdev(),
+        file.blksize(),
+        file.ino(),
+        file.size(),
+        file.blocks(),
+    ];
+    let times =
+        [[file.atime(), file.atime_nsec()], [file.mtime(), file.mtime_nsec()], [file.ctime(), file.ctime_nsec()]];
     let times = times.into_iter().chain([born]).flatten().map(|part| part as f64);
     Answer::Numbers(counts.into_iter().map(|count| count as f64).chain(times).collect())
 }

@@ -1,4 +1,4 @@
-//! The natives of `node:fs`: one system call at a time, made at once or on a thread. Scripts build the rest from them.
+//! The natives of `node:fs`: one system call at a time, made at once or in its turn. Scripts build the rest from them.
 
 mod call;
 mod descriptors;
@@ -58,6 +58,10 @@ impl Files {
         let calling = async move {
             let _held = (ticket.turn().await?, charge);
             let scope = self.scope();
+            if call.is_small(&scope, &data) {
+                tasks::yield_to_io().await;
+                return call.make(&scope, &data);
+            }
             tasks::on_thread(move || call.make(&scope, &data)).await.map_err(|error| errno::failure(&error))?
         };
         Value::promise(calling, |answer| to_value(answer?))
