@@ -16,6 +16,7 @@ mod keeping;
 mod lifecycle_property;
 mod market;
 mod mcp;
+mod node_modules;
 mod phone;
 mod process;
 mod runaways;
