@@ -44,7 +44,8 @@ fn an_old_copy_is_refreshed_and_serves_as_stale_when_the_list_is_no_list() {
     let mut host = host_with(&workspace, &list);
     let first = host.call("market/catalog", json!({}));
     let cache = format!("{FOLDER}/market-cache.json");
-    let aged = workspace.read(&cache).unwrap().replace(first["fetchedAt"].as_str().unwrap(), "2020-01-01T00:00:00.000Z");
+    let aged =
+        workspace.read(&cache).unwrap().replace(first["fetchedAt"].as_str().unwrap(), "2020-01-01T00:00:00.000Z");
     workspace.write(&cache, aged);
 
     *list.lock().unwrap() = "<html>Log in to use this network</html>".into();

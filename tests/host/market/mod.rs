@@ -16,7 +16,8 @@ type Files = Vec<(String, String)>;
 
 /// The package `one`, whose tool `which` gives its version. `changes` replace fields of its manifest.
 fn package(version: &str, changes: Value) -> Files {
-    let mut manifest = json!({ "name": "one", "version": version, "type": "module", "dsh": { "bundle": { "patch": "patch.yml" } } });
+    let mut manifest =
+        json!({ "name": "one", "version": version, "type": "module", "dsh": { "bundle": { "patch": "patch.yml" } } });
     manifest.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
     let code = format!(
         "export default ctx => {{ ctx.tools.register({{ name: 'which', description: 'Says.', execute: () => '{version}' }}) }}"
@@ -36,7 +37,10 @@ fn with(mut files: Files, name: &str, contents: &str) -> Files {
 
 fn begin_import(workspace: &Workspace, host: &mut Host, method: &str, archive: &[u8]) -> String {
     workspace.write(IMPORT, archive);
-    host.send(method, json!({ "source": { "kind": "localZip", "location": workspace.path().join(IMPORT) }, "replace": true }))
+    host.send(
+        method,
+        json!({ "source": { "kind": "localZip", "location": workspace.path().join(IMPORT) }, "replace": true }),
+    )
 }
 
 /// The whole reply.

@@ -77,7 +77,9 @@ fn archives() {
 fn packages() {
     let manifest = |changes: Value| zip(package("1.0.0", changes));
     let patch = |text: &str| zip(with(plain(), "patch.yml", text));
-    let twins = ["a", "b"].iter().flat_map(|folder| plain().into_iter().map(move |(name, text)| (format!("{folder}/{name}"), text)));
+    let twins = ["a", "b"]
+        .iter()
+        .flat_map(|folder| plain().into_iter().map(move |(name, text)| (format!("{folder}/{name}"), text)));
     let many = Value::from_iter((0..129).map(|n| (format!("p{n}"), "1")));
     check_refusals(vec![
         ("invalid-manifest", zip(with(plain(), "sub/package.json", "{"))),
@@ -110,7 +112,8 @@ fn native_clients() {
         });
         manifest.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
         let declared = json!({ "schemaVersion": 1, "platform": "ios-native", "manifest": "native.json" });
-        let files = package("1.0.0", json!({ "dsh": { "bundle": { "patch": "patch.yml" }, "nativeClient": declared } }));
+        let files =
+            package("1.0.0", json!({ "dsh": { "bundle": { "patch": "patch.yml" }, "nativeClient": declared } }));
         with(files, "native.json", &manifest.to_string())
     };
     let card = |card: Value| zip(case(json!({ "contributions": { "cards": [card] } })));
@@ -134,7 +137,11 @@ fn native_clients() {
 
 #[test]
 fn links_within_the_package_become_copies_and_saved_files_need_not_be_clean() {
-    let mut files = with(plain(), "patch.yml", "\u{feff}# The one entry.\r\n\r\n- insert:\r\n    - id: main\r\n      name: one\r\n");
+    let mut files = with(
+        plain(),
+        "patch.yml",
+        "\u{feff}# The one entry.\r\n\r\n- insert:\r\n    - id: main\r\n      name: one\r\n",
+    );
     files[0].1.insert(0, '\u{feff}');
     files.iter_mut().find(|(name, _)| name == "index.js").unwrap().0 = "real/code.js".into();
     let files = files.into_iter().map(|(name, text)| (format!("top/{name}"), text)).collect();

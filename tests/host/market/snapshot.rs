@@ -40,7 +40,7 @@ fn the_candidate_is_within_the_apps_limits() {
             let [path, content] = ["path", "content"].map(|field| file[field].as_str().unwrap());
             prop_assert!(paths.insert(path) && path.len() <= 512, "{path}");
             prop_assert!(!path.contains("..") && !path.contains(char::is_control), "{path}");
-            prop_assert!((1..=32 << 10).contains(&content.len()) && !content.contains('\u{fffd}'));
+            prop_assert!((1..=32 << 10).contains(&content.len()) && !content.contains(char::REPLACEMENT_CHARACTER));
             if !files[path].contains(' ') {
                 prop_assert!(files[path].starts_with(content));
                 prop_assert_eq!(&file["truncated"], &json!(files[path] != content));

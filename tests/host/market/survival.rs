@@ -41,7 +41,9 @@ fn a_kill_at_any_moment_of_an_update_leaves_one_whole_version() {
     let mut outcomes = Vec::new();
     for round in 1..=21 {
         let version = round.to_string();
-        let is_saved = || workspace.read(&format!("{FOLDER}/registry.json")).unwrap().contains(&format!("\"version\":\"{version}\""));
+        let is_saved = || {
+            workspace.read(&format!("{FOLDER}/registry.json")).unwrap().contains(&format!("\"version\":\"{version}\""))
+        };
         // While it unpacks, when it has its place, while it is being saved, and while the old one is deleted.
         let has_come = || match round % 7 {
             step @ 0..4 => count_files(&folder.join("staging")) >= step * PARTS / 3,
@@ -78,7 +80,9 @@ fn a_full_disk_leaves_the_old_version_running() {
     let limit = libc::rlimit { rlim_cur: 20_000, rlim_max: 20_000 };
     // SAFETY: `setrlimit` may be called between fork and exec.
     unsafe {
-        command.pre_exec(move || if libc::setrlimit(libc::RLIMIT_FSIZE, &limit) == 0 { Ok(()) } else { Err(std::io::Error::last_os_error()) });
+        command.pre_exec(move || {
+            if libc::setrlimit(libc::RLIMIT_FSIZE, &limit) == 0 { Ok(()) } else { Err(std::io::Error::last_os_error()) }
+        });
     }
     let mut host = Host::spawn(&mut command);
 
@@ -87,7 +91,10 @@ fn a_full_disk_leaves_the_old_version_running() {
     let patch = format!("- insert: [{{id: main, name: one, config: [&a {}, *a, *a]}}]", "x".repeat(10_000));
     for files in [large_file, with(package("3", json!({})), "patch.yml", &patch)] {
         let reply = install(&workspace, &mut host, &zip(files));
-        expect(&reply, json!({ "error": { "code": -32010, "message": { "$contains": "too large" }, "data": "$absent" } }));
+        expect(
+            &reply,
+            json!({ "error": { "code": -32010, "message": { "$contains": "too large" }, "data": "$absent" } }),
+        );
         assert_eq!(host.tool("which", json!({}))["value"], "1");
         expect(&host.call("plugin/list", json!({})), json!({ "plugins": [{ "version": "1", "state": "enabled" }] }));
         assert_eq!(names_in(&workspace, "plugins").len(), 1);
@@ -103,7 +110,8 @@ fn a_damaged_or_newer_registry_is_left_alone_and_can_be_mended() {
     for bad in [good[..40].into(), String::new(), good.replace("\"schemaVersion\":1", "\"schemaVersion\":2")] {
         workspace.write(&path, &bad);
         let mut host = workspace.host(&[]);
-        let refusal = json!({ "error": { "message": { "$contains": "registry.json" }, "data": { "reason": "startup-failed" } } });
+        let refusal =
+            json!({ "error": { "message": { "$contains": "registry.json" }, "data": { "reason": "startup-failed" } } });
         for method in ["plugin/list", "market/catalog", "plugin/cache-clear", "plugin/uninstall"] {
             let id = host.send(method, json!({ "id": "one" }));
             expect(&host.reply(&id), refusal.clone());
@@ -174,7 +182,8 @@ fn what_release_2_1_0_installed_still_runs() {
     support::copy_folder(&support::repository("tests/stored/market-2.1.0"), &workspace.path().join(FOLDER));
     let mut host = workspace.host(&[]);
     let source = json!({ "kind": "github", "repositoryKey": "demo/greeter", "ref": "HEAD" });
-    let plugin = json!({ "id": "demo--greeter", "version": "1.2.0", "state": "enabled", "license": "MIT", "source": source });
+    let plugin =
+        json!({ "id": "demo--greeter", "version": "1.2.0", "state": "enabled", "license": "MIT", "source": source });
     expect(&host.call("plugin/list", json!({})), json!({ "plugins": [plugin] }));
     assert_eq!(host.tool("greet", json!({}))["value"], "HELLO 3");
 }
