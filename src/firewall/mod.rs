@@ -3,6 +3,7 @@
 //! There are two. The host's rule guards every frame. The app applies a stricter one to whatever it sends, and since
 //! the host's output comes back in `context/sync`, text that only the app's rule stops would wedge a conversation.
 
+pub mod blank;
 mod look_alikes;
 pub mod secrets;
 

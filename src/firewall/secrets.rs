@@ -113,11 +113,6 @@ pub fn hide_in_reply(reply: &mut Json) {
     hide_under("", false, reply);
 }
 
-/// The same for a value that is all a plugin's own.
-pub fn hide_in_payload(value: &mut Json) {
-    hide_under("", true, value);
-}
-
 fn hide_under(key: &str, is_payload: bool, value: &mut Json) {
     match value {
         Json::String(text) => {

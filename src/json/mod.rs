@@ -66,6 +66,25 @@ pub fn at<'a>(value: &'a Json, path: &[String]) -> Option<&'a Json> {
     path.iter().try_fold(value, Json::get)
 }
 
+/// Puts `value` where a path of keys leads, making objects on the way. `None` removes what is there.
+pub fn set_at(root: &mut Json, path: &[String], value: Option<Json>) {
+    match (value, path.split_last()) {
+        (Some(value), _) => {
+            *path.iter().fold(root, |parent, key| {
+                if !parent.is_object() {
+                    *parent = Members::new().into();
+                }
+                &mut parent[key]
+            }) = value;
+        }
+        (None, Some((key, parents))) => {
+            let parent = parents.iter().try_fold(root, |parent, key| parent.get_mut(key));
+            parent.and_then(Json::as_object_mut).map(|parent| parent.shift_remove(key));
+        }
+        (None, None) => *root = Members::new().into(),
+    }
+}
+
 /// How many arrays and objects lie within one another.
 pub fn depth(value: &Json) -> usize {
     match value {

@@ -1,13 +1,24 @@
 //! Signs that a run, though it has started, is unlikely to do what its author meant.
 
-use super::{Runner, plugin::Active};
-use crate::{base::text, cordis::app, firewall};
+use std::rc::Rc;
+
+use super::{
+    Home, Runner,
+    plugin::{Active, Plugin},
+};
+use crate::{
+    base::text,
+    cordis::{HostService, app},
+    firewall,
+};
 
 const MAX_WARNINGS: usize = 20;
 const MAX_NAMED_SERVICES: usize = 40;
+/// An MCP client puts the server's name before a tool's, and providers take 64 characters.
+const LONGEST_SAFE_NAME: usize = 48;
 
 impl Runner {
-    pub fn warnings(&self, active: &Active) -> Vec<String> {
+    pub fn warnings(&self, plugin: &Plugin, active: &Active) -> Vec<String> {
         let run = &active.run;
         let source = active.attempt.package.host.as_deref().unwrap_or_default();
         let missing = run.waiting_for();
@@ -27,8 +38,40 @@ impl Runner {
             .chain(deaf)
             .chain(unreached)
             .chain(misnamed)
+            .chain(self.about_mcp(plugin, active, &events))
             .take(MAX_WARNINGS)
             .map(|warning| firewall::defuse(&warning))
+            .collect()
+    }
+
+    fn about_mcp(&self, plugin: &Plugin, active: &Active, events: &[Rc<str>]) -> Vec<String> {
+        let run = &active.run;
+        if self.cordis.config.serves_app() || !run.waiting_for().is_empty() {
+            return Vec::new();
+        }
+        let tools = self.services.tools.of_run(run);
+        let has_way_out = !tools.is_empty()
+            || !self.services.commands.registered_by(run).is_empty()
+            || !active.service_names().is_empty()
+            || events.iter().any(|event| event.starts_with("tools/"))
+            || self.services.tools.is_guarded_by(run)
+            || !matches!(plugin.home, Home::Session(_));
+        if !has_way_out {
+            return vec![
+                "Nothing of this plugin can reach this client, which sees only tools and commands. It reads prompt \
+                 text once, when it connects, so that needs a kept plugin."
+                    .into(),
+            ];
+        }
+        let too_long = tools.iter().filter(|tool| tool.name.len() > LONGEST_SAFE_NAME);
+        too_long
+            .map(|tool| {
+                format!(
+                    "With this client's prefix the name {} may pass the 64 characters that providers take. Keep it to \
+                     {LONGEST_SAFE_NAME}.",
+                    tool.name
+                )
+            })
             .collect()
     }
 
@@ -68,7 +111,7 @@ impl Runner {
 
     fn about_handler(&self, handler: &str) -> Option<String> {
         if !self.cordis.config.serves_app() {
-            return Some(format!("Nothing invokes the handler {handler:?}: this client calls only tools."));
+            return Some(format!("Nothing invokes the handler {handler:?}: this client has only tools and prompts."));
         }
         let folded = app::checkpoint(handler).is_none().then(|| handler.to_lowercase())?;
         let is_near = |name: &&str| name.len().abs_diff(folded.len()) <= 1 && strsim::osa_distance(name, &folded) <= 1;

@@ -24,8 +24,8 @@ interface CommandDefinition {
 type CommandInput = { hint: string; images?: boolean }
 /** One use of a command. `rawInput` is what follows the name, with its leading space. */
 type CommandCall = { commandId: string; agent: Agent; rawInput: string; attachments: []; signal: AbortSignal }
-/** What the user is shown. */
-type CommandResult = string | { kind: 'success' | 'error'; text?: string; sourceEventSeq?: number }
+/** What the user is shown. To an MCP client a command is a prompt: `text` is its message, and each block of `content` a further one. */
+type CommandResult = string | { kind: 'success' | 'error'; text?: string; sourceEventSeq?: number; content?: ContentBlock[] }
 /** The events that `ctx.on` can hear. */
 interface Events {
   /** A command was added or removed. */

@@ -10,7 +10,8 @@ use crate::{
     base::text,
     cordis::{Cordis, Fiber, HostService, Owned, Run},
     engine::{AbortSource, CallOptions, Cause, Fault, JsResult, Realm, Throw, Value},
-    firewall, json,
+    firewall,
+    json::{self, Json},
 };
 
 const DECLARATION: &str = include_str!("commands.d.ts");
@@ -33,15 +34,15 @@ pub struct CommandEntry {
     pub name: String,
     pub description: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    input: Option<Input>,
+    pub input: Option<Input>,
     /// Only `contributions` has it.
     #[serde(skip_serializing_if = "Option::is_none")]
     record_input: Option<bool>,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
-struct Input {
-    hint: String,
+pub struct Input {
+    pub hint: String,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     images: bool,
 }
@@ -54,6 +55,9 @@ pub struct CommandResult {
     pub text: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     source_event_seq: Option<u64>,
+    /// Further messages of a prompt, for an MCP client.
+    #[serde(skip)]
+    pub content: Vec<Json>,
 }
 
 #[derive(PartialEq, Serialize, JsonSchema)]
@@ -123,6 +127,7 @@ impl Commands {
             return Err(CommandError::Failed(tools::too_late()));
         }
         let abort = AbortSource::default();
+        let takes_content = !self.cordis.config.serves_app();
         let start = || {
             let call = Value::object()
                 .with("commandId", command_id)
@@ -132,7 +137,10 @@ impl Commands {
                 .with("signal", abort.signal());
             command.handler.call(&command.definition, &[call.into_lazy()])
         };
-        let outcome = command.realm.settle(&CallOptions::until(deadline), start, |result| read_result(&result)).await;
+        let outcome = command
+            .realm
+            .settle(&CallOptions::until(deadline), start, |result| read_result(&result, takes_content))
+            .await;
         command.realm.owner().count_call("command", name, outcome.as_ref().err());
         match outcome {
             Ok(Some(mut result)) => {
@@ -213,9 +221,14 @@ impl Commands {
 }
 
 /// `None` for a result of the wrong shape.
-fn read_result(result: &Value) -> JsResult<Option<CommandResult>> {
+fn read_result(result: &Value, takes_content: bool) -> JsResult<Option<CommandResult>> {
     if let Some(text) = result.as_string() {
-        return Ok(Some(CommandResult { kind: Verdict::Success, text: Some(text), source_event_seq: None }));
+        return Ok(Some(CommandResult {
+            kind: Verdict::Success,
+            text: Some(text),
+            source_event_seq: None,
+            content: Vec::new(),
+        }));
     }
     let kind = match result.get("kind")?.as_string().as_deref() {
         Some("success") => Verdict::Success,
@@ -228,12 +241,17 @@ fn read_result(result: &Value) -> JsResult<Option<CommandResult>> {
     if text == Some(None) || seq == Some(None) {
         return Ok(None);
     }
+    let content = match takes_content.then(|| result.get("content")).transpose()?.and_then(Value::defined) {
+        Some(content) => tools::blocks(content.to_json("content")?, "content").map_err(Throw::type_error)?,
+        None => Vec::new(),
+    };
     Ok(Some(match kind {
-        Verdict::Success => CommandResult { kind, text: text.flatten(), source_event_seq: seq.flatten() },
+        Verdict::Success => CommandResult { kind, text: text.flatten(), source_event_seq: seq.flatten(), content },
         Verdict::Error => CommandResult {
             kind,
             text: text.flatten().map(|text| firewall::redact(&text).into()),
             source_event_seq: None,
+            content,
         },
     }))
 }

@@ -1,11 +1,11 @@
 //! From a frame to a request, through the firewall.
 
-use std::time::{Duration, Instant};
-
-use super::{
-    Code, RpcError,
-    frames::{Frame, MAX_FRAME_BYTES},
+use std::{
+    rc::Rc,
+    time::{Duration, Instant},
 };
+
+use super::{Code, Dialect, RpcError, frames::Frame};
 use crate::{
     firewall,
     json::{Document, Json, Kind, MAX_DEPTH, Raw},
@@ -18,6 +18,14 @@ pub struct Request {
     pub params: Raw,
     pub arrived_at: Instant,
     pub deadline: Instant,
+    /// The offsets in the frame of what the firewall stops.
+    hits: Rc<Vec<usize>>,
+}
+
+/// A frame that is JSON.
+pub struct Parsed {
+    pub root: Raw,
+    hits: Rc<Vec<usize>>,
 }
 
 pub struct Refusal {
@@ -27,14 +35,35 @@ pub struct Refusal {
     pub error: RpcError,
 }
 
-pub fn open(frame: Frame, arrived_at: Instant, timeout: Duration) -> Result<Request, Refusal> {
-    let anonymous = |error| Refusal { id: Json::Null, is_notification: false, error };
-    let invalid = |message: &str| RpcError::new(Code::InvalidRequest, message);
-    let Frame::Line(line) = frame else {
-        return Err(anonymous(invalid(&format!("a frame may have at most {MAX_FRAME_BYTES} bytes"))));
+impl Request {
+    /// The path of the first credential within `part` of the parameters, for a dialect that leaves it to the endpoint.
+    pub fn credential_in(&self, part: &Raw, name: &str) -> Option<String> {
+        firewall::locate(part, name, &self.hits)
+    }
+}
+
+impl Parsed {
+    /// Those of a batch.
+    pub fn items(&self) -> impl Iterator<Item = Self> {
+        self.root.items().map(|root| Self { root, hits: self.hits.clone() })
+    }
+}
+
+pub fn parse(frame: Frame, dialect: Dialect) -> Result<Parsed, Refusal> {
+    let line = match frame {
+        Frame::Line(line) => line,
+        Frame::TooLarge(id) => {
+            let error = invalid(&format!("a frame may have at most {} bytes", dialect.max_frame_bytes));
+            return Err(Refusal { id: id.unwrap_or_default(), is_notification: false, error });
+        }
     };
     let (root, hits) = Document::parse(line, firewall::scan)
         .map_err(|error| anonymous(RpcError::new(Code::Parse, format!("the frame is not JSON: {error}"))))?;
+    Ok(Parsed { root, hits: hits.into() })
+}
+
+pub fn open(parsed: Parsed, dialect: Dialect, arrived_at: Instant, timeout: Duration) -> Result<Request, Refusal> {
+    let Parsed { root, hits } = parsed;
     if root.kind() != Kind::Object {
         return Err(anonymous(invalid("a request is one JSON object")));
     }
@@ -66,14 +95,23 @@ pub fn open(frame: Frame, arrived_at: Instant, timeout: Duration) -> Result<Requ
     if root.document_depth() > MAX_DEPTH {
         return Err(refuse(invalid(&format!("a request may nest at most {MAX_DEPTH} deep")), true));
     }
-    if let Some(path) = params.as_ref().and_then(|params| firewall::locate(params, "params", &hits)) {
+    let screened = params.as_ref().filter(|_| dialect.refuses_credentials);
+    if let Some(path) = screened.and_then(|params| firewall::locate(params, "params", &hits)) {
         return Err(refuse(RpcError::credential(&path), true));
     }
     let params = params.unwrap_or_else(|| Document::trusted("{}".into()));
     if params.kind() != Kind::Object {
         return Err(refuse(RpcError::invalid_params("params must be an object"), true));
     }
-    Ok(Request { id, method, params, arrived_at, deadline: arrived_at + timeout })
+    Ok(Request { id, method, params, arrived_at, deadline: arrived_at + timeout, hits })
+}
+
+pub fn invalid(message: &str) -> RpcError {
+    RpcError::new(Code::InvalidRequest, message)
+}
+
+pub fn anonymous(error: RpcError) -> Refusal {
+    Refusal { id: Json::Null, is_notification: false, error }
 }
 
 fn read_id(id: &Raw) -> Option<Json> {

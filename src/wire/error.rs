@@ -20,6 +20,7 @@ pub enum Code {
     SettingsConflict = -32012,
     SettingsReadOnly = -32013,
     SyncSequence = -32020,
+    UnsupportedRevision = -32022,
 }
 
 /// The `error` member of a reply.

@@ -2,71 +2,89 @@
 
 use std::{io, time::Instant};
 
-use crate::os::stdio::{Arrival, Input};
-
-/// The line ending is not counted.
-pub const MAX_FRAME_BYTES: usize = 512 << 10;
+use super::{Dialect, skeleton::Skeleton};
+use crate::{
+    json::Json,
+    os::stdio::{Arrival, Input},
+};
 
 /// One read can empty a pipe of the usual size.
 const READ_BYTES: usize = 64 << 10;
 
 pub enum Frame {
     Line(String),
-    TooLarge,
+    /// With its id, if the dialect looks for one and there is one.
+    TooLarge(Option<Json>),
 }
 
 pub struct Frames {
     input: Input,
+    dialect: Dialect,
     buffer: Vec<u8>,
     /// `buffer[start..end]` is unread, and has no newline before `searched`.
     start: usize,
     searched: usize,
     end: usize,
-    /// The rest of an oversized line is being thrown away.
-    skipping: bool,
+    /// What is left of an oversized line, while the rest of it is being thrown away.
+    skipping: Option<Skeleton>,
     ended: bool,
     /// When the end of the last frame could first have been read.
     pub arrived_at: Instant,
 }
 
 impl Frames {
-    pub fn new(input: Input) -> Self {
+    pub fn new(input: Input, dialect: Dialect) -> Self {
         // Zeroed pages cost nothing until a large frame reaches them.
-        let buffer = vec![0; MAX_FRAME_BYTES + 1 + READ_BYTES];
-        Self { input, buffer, start: 0, searched: 0, end: 0, skipping: false, ended: false, arrived_at: Instant::now() }
+        let buffer = vec![0; dialect.max_frame_bytes + 1 + READ_BYTES];
+        let arrived_at = Instant::now();
+        Self { input, dialect, buffer, start: 0, searched: 0, end: 0, skipping: None, ended: false, arrived_at }
     }
 
     /// The next line that is not empty, or `None` at the end of input.
     pub async fn next(&mut self) -> io::Result<Option<Frame>> {
         loop {
             let newline = memchr::memchr(b'\n', &self.buffer[self.searched..self.end]).map(|at| self.searched + at);
-            if let Some(line_end) = newline.or((self.ended && self.start < self.end).then_some(self.end)) {
-                let line = &self.buffer[self.start..line_end];
-                let line = line.strip_suffix(b"\r").unwrap_or(line);
-                // A file of requests may have been saved with a byte order mark.
-                let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-                self.start = self.end.min(line_end + 1);
-                self.searched = self.start;
-                if std::mem::take(&mut self.skipping) || line.is_empty() {
-                    continue;
+            let has_last_line = self.ended && (self.start < self.end || self.skipping.is_some());
+            if let Some(line_end) = newline.or(has_last_line.then_some(self.end)) {
+                match self.take_line(line_end) {
+                    Some(frame) => return Ok(Some(frame)),
+                    None => continue,
                 }
-                return Ok(Some(if line.len() > MAX_FRAME_BYTES {
-                    Frame::TooLarge
-                } else {
-                    Frame::Line(decode(line))
-                }));
             }
             if self.ended {
                 return Ok(None);
             }
             // One byte more than a frame may still be its CR.
-            if self.skipping || self.end - self.start > MAX_FRAME_BYTES + 1 {
+            if self.skipping.is_some() || self.end - self.start > self.dialect.max_frame_bytes + 1 {
+                let is_first_piece = self.skipping.is_none();
+                self.skipping.get_or_insert_default().add(&self.buffer[self.start..self.end]);
                 (self.start, self.searched) = (self.end, self.end);
-                if !std::mem::replace(&mut self.skipping, true) {
-                    return Ok(Some(Frame::TooLarge));
+                if is_first_piece && !self.dialect.names_oversized_requests {
+                    return Ok(Some(Frame::TooLarge(None)));
                 }
             }
             self.fill().await?;
+        }
+    }
+
+    /// `None` for a line that is empty, or that has been refused already.
+    fn take_line(&mut self, line_end: usize) -> Option<Frame> {
+        let line = &self.buffer[self.start..line_end];
+        let line = line.strip_suffix(b"\r").unwrap_or(line);
+        // A file of requests may have been saved with a byte order mark.
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+        self.start = self.end.min(line_end + 1);
+        self.searched = self.start;
+        match self.skipping.take() {
+            None if line.is_empty() => None,
+            None if line.len() <= self.dialect.max_frame_bytes => Some(Frame::Line(decode(line))),
+            earlier if self.dialect.names_oversized_requests => {
+                let mut skeleton = earlier.unwrap_or_default();
+                skeleton.add(line);
+                Some(Frame::TooLarge(skeleton.id()))
+            }
+            None => Some(Frame::TooLarge(None)),
+            Some(_) => None,
         }
     }
 

@@ -4,6 +4,7 @@ mod envelope;
 mod error;
 mod frames;
 mod reply;
+mod skeleton;
 
 use std::{
     cell::Cell,
@@ -14,14 +15,17 @@ use std::{
 };
 
 pub use envelope::Request;
+use envelope::{Parsed, Refusal};
 pub use error::{Code, RpcError};
-use frames::Frames;
+use frames::{Frame, Frames};
 use futures_lite::FutureExt;
-pub use reply::{Body, body};
+use futures_util::future::join_all;
+pub use reply::{Body, blanked_body, body, notification};
 use tokio::sync::Notify;
 
 use crate::{
     base::tasks,
+    json::Kind,
     os::stdio::{Input, Output},
 };
 
@@ -36,16 +40,37 @@ const MAX_UNREAD_BYTES: usize = 64 << 20;
 /// still unanswered then is the host's own fault, but is answered all the same, before the app's 120 s are up.
 const LAST_RESORT: Duration = Duration::from_secs(18);
 
+/// A batch's replies are held until the last of them is ready.
+const MAX_BATCH: usize = 32;
+
+/// Where protocols on JSON-RPC differ.
+#[derive(Clone, Copy)]
+pub struct Dialect {
+    /// The line ending is not counted.
+    pub max_frame_bytes: usize,
+    /// Whether a larger frame is read to its end and refused under its id, or is refused at once under `null`.
+    pub names_oversized_requests: bool,
+    /// Whether a request without an id is answered, with id `null`, or is a notification.
+    pub answers_without_id: bool,
+    /// Whether a credential anywhere in the parameters refuses the request. If not, the endpoint must ask
+    /// [`Request::credential_in`] about all that it gives to a plugin.
+    pub refuses_credentials: bool,
+}
+
 /// What gives requests their meaning.
 pub trait Endpoint {
+    const DIALECT: Dialect;
+
     /// `None` sends no reply, for a request that its client has withdrawn.
     async fn answer(&self, request: &Request) -> Option<Result<Body, RpcError>>;
 
     /// Whether the method is served even while too many requests wait, because it ends waits or never has one.
     fn is_urgent(&self, method: &str) -> bool;
 
-    /// Whether a request without an id is answered, with id `null`, or is a notification.
-    fn answers_without_id(&self) -> bool;
+    /// Whether a frame may now be an array of requests.
+    fn takes_batches(&self) -> bool {
+        false
+    }
 
     /// For a method that may outlast its request's deadline, such as a download: how long after its arrival it is given
     /// up. That is never sooner than for any other method.
@@ -57,22 +82,25 @@ pub trait Endpoint {
 struct Server<E> {
     endpoint: E,
     output: Rc<Output>,
+    call_timeout: Duration,
     waiting: Cell<usize>,
     waiting_bytes: Cell<usize>,
     answered: Notify,
 }
 
 /// Serves standard input to its end, and then until every request is answered.
-pub async fn serve(endpoint: impl Endpoint + 'static, output: Rc<Output>, call_timeout: Duration) -> io::Result<()> {
-    let server =
-        Rc::new(Server { endpoint, output, waiting: 0.into(), waiting_bytes: 0.into(), answered: Notify::new() });
-    let mut frames = Frames::new(Input::open()?);
+pub async fn serve<E: Endpoint + 'static>(endpoint: E, output: Rc<Output>, call_timeout: Duration) -> io::Result<()> {
+    let server = Rc::new(Server {
+        endpoint,
+        output,
+        call_timeout,
+        waiting: 0.into(),
+        waiting_bytes: 0.into(),
+        answered: Notify::new(),
+    });
+    let mut frames = Frames::new(Input::open()?, E::DIALECT);
     while let Some(frame) = frames.next().await? {
-        match envelope::open(frame, frames.arrived_at, call_timeout) {
-            Ok(request) => tasks::start(server.clone().serve_one(request)),
-            Err(refusal) if refusal.is_notification && !server.endpoint.answers_without_id() => {}
-            Err(refusal) => server.output.send(reply::encode(&refusal.id, Err(refusal.error))),
-        }
+        tasks::start(server.clone().serve_frame(frame, frames.arrived_at));
         // A request reaches its end, or its first real wait, before the next one begins.
         tasks::run_ready();
         server.output.room().await;
@@ -84,7 +112,38 @@ pub async fn serve(endpoint: impl Endpoint + 'static, output: Rc<Output>, call_t
 }
 
 impl<E: Endpoint> Server<E> {
-    async fn serve_one(self: Rc<Self>, request: Request) {
+    async fn serve_frame(self: Rc<Self>, frame: Frame, arrived_at: Instant) {
+        let line = match envelope::parse(frame, E::DIALECT) {
+            Ok(batch) if batch.root.kind() == Kind::Array && self.endpoint.takes_batches() => {
+                Box::pin(self.serve_batch(batch, arrived_at)).await
+            }
+            Ok(parsed) => self.serve_one(parsed, arrived_at).await,
+            Err(refusal) => Self::refuse(refusal),
+        };
+        line.into_iter().for_each(|line| self.output.send(line));
+    }
+
+    async fn serve_batch(&self, batch: Parsed, arrived_at: Instant) -> Option<String> {
+        let requests = Vec::from_iter(batch.items().take(MAX_BATCH + 1));
+        if !(1..=MAX_BATCH).contains(&requests.len()) {
+            let error = envelope::invalid(&format!("a batch has 1 to {MAX_BATCH} requests"));
+            return Self::refuse(envelope::anonymous(error));
+        }
+        let lines = join_all(requests.into_iter().map(|request| self.serve_one(request, arrived_at))).await;
+        let replies = Vec::from_iter(lines.iter().flatten().map(|line| line.trim_end()));
+        (!replies.is_empty()).then(|| format!("[{}]\n", replies.join(",")))
+    }
+
+    fn refuse(Refusal { id, is_notification, error }: Refusal) -> Option<String> {
+        (!is_notification || E::DIALECT.answers_without_id).then(|| reply::encode(&id, Err(error)))
+    }
+
+    /// The reply's line, if one is due.
+    async fn serve_one(&self, parsed: Parsed, arrived_at: Instant) -> Option<String> {
+        let request = match envelope::open(parsed, E::DIALECT, arrived_at, self.call_timeout) {
+            Ok(request) => request,
+            Err(refusal) => return Self::refuse(refusal),
+        };
         let crowded = self.waiting.get() >= MAX_WAITING || self.waiting_bytes.get() >= MAX_WAITING_BYTES;
         let size = request.params.text().len();
         self.waiting.update(|count| count + 1);
@@ -96,15 +155,13 @@ impl<E: Endpoint> Server<E> {
         } else {
             guarded(give_up_at(&self.endpoint, &request), self.endpoint.answer(&request)).await
         };
-        if let Some(outcome) = outcome.filter(|_| request.id.is_some() || self.endpoint.answers_without_id()) {
-            tracing::debug!(method = request.method, error = outcome.as_ref().err().map(|error| error.code as i32));
-            let id = request.id.unwrap_or_default();
-            self.output.send(reply::encode(&id, outcome.and_then(|body| self.admit(body))));
-        }
-
         self.waiting.update(|count| count - 1);
         self.waiting_bytes.update(|bytes| bytes - size);
         self.answered.notify_one();
+
+        let outcome = outcome.filter(|_| request.id.is_some() || E::DIALECT.answers_without_id)?;
+        tracing::debug!(method = request.method, error = outcome.as_ref().err().map(|error| error.code as i32));
+        Some(reply::encode(&request.id.unwrap_or_default(), outcome.and_then(|body| self.admit(body))))
     }
 
     fn admit(&self, result: Body) -> Result<Body, RpcError> {

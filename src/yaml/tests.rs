@@ -52,7 +52,7 @@ proptest! {
         let mut file = format!("\u{feff}{}", COMMENTED.replace('\n', newline));
         let mut wanted = Json::from(read(&file).unwrap());
         for (path, value) in edits {
-            super::super::change::apply_op(&mut wanted["demo"], &path, value);
+            crate::json::set_at(&mut wanted["demo"], &path, value);
             file = edited(&file, wanted["demo"].clone());
             prop_assert_eq!(&Json::from(read(&file).unwrap()), &wanted, "{}", file);
             let second_opinion: Json = serde_saphyr::from_str_with_options(&file, serde_saphyr::options! { strict_booleans: true }).unwrap();

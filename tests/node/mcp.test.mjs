@@ -1,9 +1,11 @@
-// `cordis-host mcp`, with the official SDK as its client.
+// `cordis-host mcp`, with the official SDKs as its clients.
 import assert from 'node:assert/strict'
 import { EventEmitter, once } from 'node:events'
 import { copyFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { Client as SecondClient } from '@modelcontextprotocol/client'
+import { StdioClientTransport as SecondTransport } from '@modelcontextprotocol/client/stdio'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js'
@@ -36,17 +38,18 @@ async function connect(t, cwd, ...args) {
 
 const tools = (...definitions) => `return ctx => { ${definitions.map(it => `ctx.tools.register(harness.defineTool({ description: 'A tool.', ${it} }))`).join('\n')} }`
 
-test('an agent follows the instructions to write, use and remove a tool', options, async t => {
+test('an agent follows a tool\'s description to write, use and remove a tool', options, async t => {
   const { client, call, changing, define, names } = await connect(t, workspace(t))
-  assert.equal((await names()).length, 7)
-  await define(client.getInstructions().match(/```js\n(.*?)```/s)[1])
-  assert.ok((await names()).includes('km_to_miles'))
-  assert.deepEqual(JSON.parse((await call('km_to_miles', { km: 10 })).content[0].text), { miles: 6.2 })
-  assert.equal((await call('km_to_miles', { km: 'far' })).isError, true)
+  assert.equal((await names()).length, 8)
+  const { description } = (await client.listTools()).tools.find(tool => tool.name === 'cordis_define')
+  await define(description.match(/```js\n(.*?)```/s)[1])
+  assert.ok((await names()).includes('tally'))
+  assert.deepEqual(JSON.parse((await call('tally', { name: 'cups' })).content[0].text), { total: 1 })
+  assert.equal((await call('tally', { name: 'cups', by: 'two' })).isError, true)
 
   await changing(() => call('cordis_undefine', { pluginId: 'mcp-1' }))
-  assert.equal((await names()).length, 7)
-  await assert.rejects(call('km_to_miles', { km: 10 }), { code: -32602 })
+  assert.equal((await names()).length, 8)
+  await assert.rejects(call('tally', { name: 'cups' }), { code: -32602 })
   await client.ping()
 })
 
@@ -57,7 +60,7 @@ test('odd schemas and content, a throw and an endless loop are all readable', op
     "name: 'throws', execute() { throw new Error('no fuel') }",
     "name: 'loops', execute() { for (;;) {} }",
   ))
-  assert.equal((await names()).length, 10)
+  assert.equal((await names()).length, 11)
   assert.deepEqual((await call('odd')).content.map(block => block.type), ['text', 'text'])
   assert.match(JSON.stringify(await call('throws')), /no fuel.*mcp-1\.js:2.*"isError":true/)
   assert.equal((await call('loops')).isError, true)
@@ -89,8 +92,45 @@ test('standing plugins and grants work in the current folder', options, async t 
   const { client, call, changing } = await connect(t, folder, '--plugins', 'plugins', '--allow', 'fs')
   assert.match(client.getInstructions(), /Greet the world\.$/)
   await call('notes', { add: 'hello' })
-  assert.ok(existsSync(join(folder, '.harness-mobile/settings.yaml')))
+  assert.ok(existsSync(join(folder, '.harness-mobile/plugin-store.sqlite')))
 
   await changing(() => copyFileSync(repository('docs/examples/csv-summary.js'), join(folder, 'plugins/csv.js')))
   assert.equal(JSON.parse((await call('csv_summary', { path: 'a.csv' })).content[0].text).rows, 2)
 })
+
+const clients = {
+  'the first SDK': [info => new Client(info), StdioClientTransport],
+  'the second SDK': [info => new SecondClient(info), SecondTransport],
+  'the second SDK, pinned to 2026-07-28': [info => new SecondClient(info, { versionNegotiation: { mode: { pin: '2026-07-28' } } }), SecondTransport],
+}
+
+for (const [name, [makeClient, Transport]] of Object.entries(clients)) {
+  test(`${name} keeps a tool and a prompt, and finds them after a restart`, options, async t => {
+    const cwd = workspace(t)
+    const start = async () => {
+      const client = makeClient({ name: 'test', version: '1' })
+      await client.connect(new Transport({ command: binary, args: ['mcp', '--plugins', 'plugins'], cwd, stderr: 'ignore' }))
+      t.after(() => client.close())
+      return client
+    }
+    const host = `export default { inject: ['commands'], apply(ctx) {
+      ctx.tools.register({ name: 'triple', description: 'Triples.', parameters: { n: { type: 'number' } },
+        output: { schema: { type: 'object', properties: { n: { type: 'number' } } } }, execute: ({ n }) => ({ n: n * 3 }) })
+      ctx.commands.register({ name: 'review', description: 'Asks.', handler: ({ rawInput }) => 'Review' + rawInput })
+    } }`
+    const triple = { name: 'triple', arguments: { n: 14 } }
+
+    const first = await start()
+    await first.listTools()
+    await first.callTool({ name: 'cordis_define', arguments: { plugin: { kind: 'new', idPrefix: 'mcp' }, name: 'A', purpose: 'B', keep: 'triple', code: { host } } })
+    assert.deepEqual((await first.callTool({ name: 'cordis_call', arguments: triple })).structuredContent, { n: 42 })
+    assert.deepEqual((await first.callTool(triple)).structuredContent, { n: 42 })
+    await first.close()
+
+    const second = await start()
+    assert.ok((await second.listTools()).tools.some(tool => tool.name === 'triple'))
+    assert.deepEqual((await second.callTool(triple)).structuredContent, { n: 42 })
+    const { messages } = await second.getPrompt({ name: 'review', arguments: { input: 'a.rs' } })
+    assert.deepEqual(messages, [{ role: 'user', content: { type: 'text', text: 'Review a.rs' } }])
+  })
+}

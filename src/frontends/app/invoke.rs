@@ -116,6 +116,7 @@ async fn call_tool(call: Call, params: ToolParams) -> Answer<ToolResult> {
         arguments: params.arguments.unwrap_or_default(),
         deadline,
         cancelled: None,
+        on_progress: None,
     };
     let result = runner.services.tools.call(call).await;
     if result.too_large { Err(RpcError::reply_too_large()) } else { Ok(result) }

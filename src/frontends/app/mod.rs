@@ -22,7 +22,7 @@ use crate::{
     json::{Json, Raw},
     market::Market,
     runner::Runner,
-    wire::{self, Body, Endpoint, Request, RpcError},
+    wire::{self, Body, Dialect, Endpoint, Request, RpcError},
 };
 
 /// The app's first `ping` is answered before any plugin loads, if it comes within this time.
@@ -94,6 +94,13 @@ impl App {
 }
 
 impl Endpoint for App {
+    const DIALECT: Dialect = Dialect {
+        max_frame_bytes: 512 << 10,
+        names_oversized_requests: false,
+        answers_without_id: true,
+        refuses_credentials: true,
+    };
+
     async fn answer(&self, request: &Request) -> Option<Answer<Body>> {
         if request.method != "ping" {
             load_plugins(self.runner, self.market);
@@ -108,10 +115,6 @@ impl Endpoint for App {
 
     fn is_urgent(&self, method: &str) -> bool {
         self.find(method).is_some_and(|method| method.is_urgent)
-    }
-
-    fn answers_without_id(&self) -> bool {
-        true
     }
 
     fn last_resort(&self, method: &str) -> Option<Duration> {

@@ -1,6 +1,10 @@
-//! The Model Context Protocol: the same tools and prompt, for any agent.
+//! The Model Context Protocol: the same tools, commands and prompt, for any agent.
 
-mod translate;
+mod content;
+mod notices;
+mod prompts;
+mod revision;
+mod tools;
 
 use std::{
     cell::{Cell, RefCell},
@@ -9,31 +13,33 @@ use std::{
     time::{Duration, Instant},
 };
 
+use notices::{Changes, Lists};
+use revision::Revision;
 use serde::Deserialize;
 use serde_json::json;
-use tokio::sync::Notify;
 
 use crate::{
     base::tasks::{self, Latch},
-    json::{Document, Json, Raw},
+    firewall,
+    json::{self, Json},
     os::stdio::Output,
     runner::Runner,
-    services::{prompt::Asker, tools::ToolCall},
-    wire::{self, Body, Endpoint, Request, RpcError},
+    services::{prompt::Asker, sessions::Session},
+    wire::{self, Body, Dialect, Endpoint, Request, RpcError},
 };
 
-/// The newest first.
-const VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
-/// A server on stdio has one client, and so one session.
+/// Plugins are the server's state and not a connection's, so there is one session.
 const SESSION: &str = "mcp";
-/// Standing plugins that take longer than this to start announce their tools later.
-const STANDING_PATIENCE: Duration = Duration::from_secs(2);
-const LIST_CHANGED: &str = "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/tools/list_changed\"}\n";
+/// Standing plugins that take longer than this to start announce their tools later. Codex waits 10 s for a server.
+const STANDING_PATIENCE: Duration = Duration::from_secs(6);
 
 pub struct Mcp {
     runner: &'static Runner,
     output: Rc<Output>,
-    is_announcing: Cell<bool>,
+    changes: Rc<Changes>,
+    started_at: Instant,
+    /// That of requests which name none.
+    agreed: Cell<Revision>,
     /// The way to cancel each call in progress, by the id of its request.
     calls: RefCell<HashMap<Json, Latch>>,
 }
@@ -45,108 +51,144 @@ struct InitializeParams {
 }
 
 #[derive(Deserialize)]
-struct CallParams {
-    name: Rc<str>,
-    arguments: Option<Raw>,
+struct ListenParams {
+    notifications: Lists,
 }
 
 impl Endpoint for Mcp {
+    const DIALECT: Dialect = Dialect {
+        max_frame_bytes: 4 << 20,
+        names_oversized_requests: true,
+        answers_without_id: false,
+        refuses_credentials: false,
+    };
+
     async fn answer(&self, request: &Request) -> Option<Result<Body, RpcError>> {
-        let outcome = match &*request.method {
-            "initialize" => self.initialize(request).await,
-            "ping" => Ok(json!({})),
-            "tools/list" => Ok(self.list_tools()),
-            "tools/call" => self.call_tool(request).await.transpose()?,
-            "notifications/initialized" => Ok(self.announce_changes()),
-            "notifications/cancelled" => Ok(self.cancel(&request.params)),
-            other => Err(RpcError::method_not_found(other)),
+        let Some(id) = &request.id else {
+            self.hear(request);
+            return None;
         };
-        Some(outcome.and_then(|result| wire::body(&result)))
+        let cancelled = Latch::default();
+        self.calls.borrow_mut().insert(id.clone(), cancelled.clone());
+        let outcome = self.serve(request, id, &cancelled).await;
+        self.calls.borrow_mut().remove(id);
+        // A client then has a new tool by the time its model reads that it runs.
+        self.changes.announce();
+        outcome.transpose().filter(|_| !cancelled.is_set()).map(|outcome| outcome.map(wire::blanked_body))
     }
 
     fn is_urgent(&self, method: &str) -> bool {
-        method != "tools/call"
+        !matches!(method, "tools/call" | "prompts/get")
     }
 
-    fn answers_without_id(&self) -> bool {
-        false
+    fn takes_batches(&self) -> bool {
+        self.agreed.get() == Revision::March2025
     }
 }
 
 impl Mcp {
     pub fn new(runner: &'static Runner, output: Rc<Output>) -> Self {
         runner.load_standing();
-        Self { runner, output, is_announcing: false.into(), calls: RefCell::default() }
+        Self {
+            runner,
+            changes: Changes::follow(runner.cordis, output.clone()),
+            output,
+            started_at: Instant::now(),
+            agreed: Revision::November2025.into(),
+            calls: RefCell::default(),
+        }
+    }
+
+    fn hear(&self, notification: &Request) {
+        match &*notification.method {
+            "notifications/initialized" => self.changes.finish_handshake(),
+            "notifications/cancelled" => {
+                let id = notification.params.get("requestId").unwrap_or_default().to_json();
+                self.calls.borrow().get(&id).inspect(|cancelled| cancelled.set(()));
+                self.changes.unsubscribe(&id);
+            }
+            _ => {}
+        }
+    }
+
+    /// `None` for a subscription, which is answered by notifications.
+    async fn serve(&self, request: &Request, id: &Json, cancelled: &Latch) -> Result<Option<Json>, RpcError> {
+        let named = Revision::named_in(&request.params)?;
+        let revision = named.unwrap_or(self.agreed.get());
+        let method = &*request.method;
+        let mut result = match method {
+            "initialize" if revision.has_handshake() => return self.initialize(request).await.map(Some),
+            "ping" if revision.has_handshake() => json!({}),
+            "server/discover" | "subscriptions/listen" if named.is_none() => return Err(revision::missing_meta()),
+            "server/discover" => json!({
+                "supportedVersions": Revision::names(),
+                "capabilities": capabilities(),
+                "instructions": self.instructions(request).await,
+            }),
+            "subscriptions/listen" => {
+                let ListenParams { notifications } = request.params.parse()?;
+                return self.changes.subscribe(id.clone(), notifications).map(|()| None);
+            }
+            "tools/list" => {
+                self.after_standing().await;
+                self.list_tools(revision)
+            }
+            "prompts/list" => {
+                self.after_standing().await;
+                self.list_prompts()
+            }
+            "tools/call" => self.call_tool(request, revision, cancelled.clone()).await?,
+            "prompts/get" => self.get_prompt(request, revision).await?,
+            _ => return Err(RpcError::method_not_found(method)),
+        };
+        if !revision.has_handshake() {
+            result["resultType"] = "complete".into();
+            result["_meta"] = json!({ "io.modelcontextprotocol/serverInfo": server_info() });
+            if matches!(method, "server/discover" | "tools/list" | "prompts/list") {
+                // The next call can change any of them.
+                (result["ttlMs"], result["cacheScope"]) = (0.into(), "private".into());
+            }
+        }
+        Ok(Some(result))
     }
 
     async fn initialize(&self, request: &Request) -> Result<Json, RpcError> {
         let InitializeParams { protocol_version } = request.params.parse()?;
-        tasks::before(Instant::now() + STANDING_PATIENCE, self.runner.load_standing().wait()).await;
-        let services = &self.runner.services;
-        let prompt =
-            services.prompt.assemble(Asker::Client(Some(services.sessions.open(SESSION))), request.deadline).await;
+        self.agreed.set(Revision::agreed_for(&protocol_version));
         Ok(json!({
-            "protocolVersion": VERSIONS.into_iter().find(|known| *known == protocol_version).unwrap_or(VERSIONS[0]),
-            "capabilities": { "tools": { "listChanged": true } },
-            "serverInfo": { "name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION") },
-            "instructions": translate::instructions(&prompt),
+            "protocolVersion": self.agreed.get().name(),
+            "capabilities": capabilities(),
+            "serverInfo": server_info(),
+            "instructions": self.instructions(request).await,
         }))
     }
 
-    fn list_tools(&self) -> Json {
-        json!({ "tools": Vec::from_iter(self.runner.services.tools.schemas().iter().map(|tool| translate::tool(tool))) })
+    /// The prompt as one text. The app fills in variables itself, but an MCP client does not.
+    async fn instructions(&self, request: &Request) -> String {
+        self.after_standing().await;
+        let prompt = self.runner.services.prompt.assemble(Asker::Client(Some(self.session())), request.deadline).await;
+        let parts = prompt.sections.iter().chain(&prompt.contexts).filter(|part| !part.text.is_empty());
+        Vec::from_iter(parts.map(|part| prompt.fill_in(&part.text))).join("\n\n")
     }
 
-    /// `None` if the client cancels the call.
-    async fn call_tool(&self, request: &Request) -> Result<Option<Json>, RpcError> {
-        let CallParams { name, arguments } = request.params.parse()?;
-        let services = &self.runner.services;
-        let id = request.id.clone().unwrap_or_default();
-        let cancelled = Latch::default();
-        if !services.tools.has(&name) {
-            return Err(RpcError::invalid_params(format!("there is no tool {name:?}")));
-        }
-        let call = ToolCall {
-            session: services.sessions.open(SESSION),
-            name,
-            call_id: Some(format!("mcp-{}", crate::json::as_text(&id))),
-            arguments: arguments
-                .filter(|given| given.text() != "null")
-                .unwrap_or_else(|| Document::trusted("{}".into())),
-            deadline: request.deadline,
-            cancelled: Some(cancelled.clone()),
-        };
-        self.calls.borrow_mut().insert(id.clone(), cancelled.clone());
-        let result = services.tools.call(call).await;
-        self.calls.borrow_mut().remove(&id);
-        (!cancelled.is_set()).then(|| translate::result(result)).transpose()
+    async fn after_standing(&self) {
+        tasks::before(self.started_at + STANDING_PATIENCE, self.runner.load_standing().wait()).await;
     }
 
-    fn cancel(&self, params: &Raw) -> Json {
-        let id = params.get("requestId").unwrap_or_default().to_json();
-        self.calls.borrow().get(&id).inspect(|cancelled| cancelled.set(()));
-        json!({})
+    fn session(&self) -> Rc<Session> {
+        self.runner.services.sessions.open(SESSION)
     }
+}
 
-    /// Changes that come together, or faster than the client reads, are announced as one.
-    fn announce_changes(&self) -> Json {
-        if !self.is_announcing.replace(true) {
-            let changed = Rc::new(Notify::new());
-            let output = self.output.clone();
-            let tap = changed.clone();
-            self.runner.cordis.events.set_tap(move |event| {
-                if event == "tools/change" {
-                    tap.notify_one();
-                }
-            });
-            tasks::spawn(async move {
-                loop {
-                    changed.notified().await;
-                    output.send(LIST_CHANGED.into());
-                    output.flush().await;
-                }
-            });
-        }
-        json!({})
-    }
+fn capabilities() -> Json {
+    json!({ "tools": { "listChanged": true }, "prompts": { "listChanged": true } })
+}
+
+fn server_info() -> Json {
+    json!({ "name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION") })
+}
+
+/// What a plugin is told of a request's id.
+fn call_id(request: &Request) -> String {
+    format!("mcp-{}", firewall::redact(&request.id.as_ref().map(json::as_text).unwrap_or_default()))
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;
 
-use super::{Attempt, Caller, Offer, failure};
+use super::{Attempt, Caller, Effect, Offer, failure};
 use crate::{
     api::catalogue,
     json::{Json, Members},
@@ -69,6 +69,8 @@ pub struct Query {
 pub fn list_offer() -> Offer {
     Offer {
         name: "cordis_inspect_list",
+        title: "List the catalogues of the plugin API",
+        effect: Effect::Reads,
         description: "List the catalogues that cordis_inspect_query can read.",
         parameters: json!({ "type": "object", "properties": {} }),
     }
@@ -77,6 +79,8 @@ pub fn list_offer() -> Offer {
 pub fn query_offer() -> Offer {
     Offer {
         name: "cordis_inspect_query",
+        title: "Read the plugin API",
+        effect: Effect::Reads,
         description: "Read the exact plugin API. Provider and method: Service listService, Event listEvents, Builtin listBuiltins or Tool listTools.",
         parameters: json!({ "type": "object", "required": ["platform", "provider", "method"], "properties": {
             "platform": { "type": "string", "enum": ["host", "client"], "description": "Always host." },

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Attempt, Caller, Offer, defused, failure};
+use super::{Attempt, Caller, Effect, Offer, defused, failure};
 use crate::{
     json::{self, Json},
     runner::{HalfStatus, Package, Plugin, PluginEntry, RunIds, Status},
@@ -40,6 +40,8 @@ struct Summary {
 pub fn offer() -> Offer {
     Offer {
         name: "cordis_inspect_self",
+        title: "Look at plugins",
+        effect: Effect::Reads,
         description: "List your plugins. With pluginId: its packages, console log, faults and stats. With packageId too: that source.",
         parameters: json!({ "type": "object", "properties": { "pluginId": { "type": "string" }, "packageId": { "type": "string" } } }),
     }

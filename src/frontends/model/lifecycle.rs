@@ -5,12 +5,14 @@ use std::rc::Rc;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Attempt, Caller, Offer, defused, failure};
+use super::{Attempt, Caller, Effect, Offer, defused, failure};
 use crate::{
     base::{config::Config, tasks},
     json::{self, Json},
-    runner::{Definition, HalfStatus, KeepError, Mode, Plugin, Receipt, Source, StartError, Started, Status, Subject},
-    services::tools::{ToolError, ToolResult},
+    runner::{
+        Definition, HalfStatus, KeepError, Mode, Plugin, Receipt, Runner, Source, StartError, Started, Status, Subject,
+    },
+    services::tools::{CALL_BY_NAME, ToolError, ToolResult},
 };
 
 #[derive(Deserialize)]
@@ -66,7 +68,13 @@ pub fn define_offer(config: &Config) -> Offer {
     let text = |description| json!({ "type": "string", "description": description });
     let mut offer = Offer {
         name: "cordis_define",
-        description: "Record a new plugin, or a new version of one. With run: true, also start it.",
+        title: "Write a plugin",
+        effect: Effect::RunsPlugin,
+        description: if config.serves_app() {
+            "Record a new plugin, or a new version of one. With run: true, also start it."
+        } else {
+            include_str!("prompt/mcp-define.md").trim_end()
+        },
         parameters: json!({ "type": "object", "required": ["plugin", "name", "purpose", "code"], "properties": {
             "plugin": { "type": "object", "required": ["kind"], "properties": {
                 "kind": { "type": "string", "enum": ["new", "existing"] },
@@ -91,6 +99,8 @@ pub fn define_offer(config: &Config) -> Offer {
 pub fn run_offer() -> Offer {
     Offer {
         name: "cordis_run",
+        title: "Start a plugin",
+        effect: Effect::RunsPlugin,
         description: "Start or restart a package, or switch to it. If a switch fails, the old version keeps running.",
         parameters: json!({ "type": "object", "required": ["pluginId", "packageId"], "properties": {
             "pluginId": { "type": "string" },
@@ -101,11 +111,16 @@ pub fn run_offer() -> Offer {
 }
 
 pub fn stop_offer() -> Offer {
-    of_one_plugin("cordis_stop", "Stop a plugin and undo all that it registered. Its packages are kept.")
+    of_one_plugin(
+        "cordis_stop",
+        "Stop a plugin",
+        "Stop a plugin and undo all that it registered. Its packages are kept.",
+    )
 }
 
 pub fn undefine_offer(config: &Config) -> Offer {
-    let mut offer = of_one_plugin("cordis_undefine", "Stop a plugin and delete it with all its packages.");
+    let mut offer =
+        of_one_plugin("cordis_undefine", "Delete a plugin", "Stop a plugin and delete it with all its packages.");
     if config.plugins.is_some() {
         offer.parameters["properties"]["forget"] =
             json!({ "type": "boolean", "description": "Needed for a kept one." });
@@ -113,10 +128,10 @@ pub fn undefine_offer(config: &Config) -> Offer {
     offer
 }
 
-fn of_one_plugin(name: &'static str, description: &'static str) -> Offer {
+fn of_one_plugin(name: &'static str, title: &'static str, description: &'static str) -> Offer {
     let parameters =
         json!({ "type": "object", "required": ["pluginId"], "properties": { "pluginId": { "type": "string" } } });
-    Offer { name, description, parameters }
+    Offer { name, title, effect: Effect::EndsPlugin, description, parameters }
 }
 
 pub async fn define(caller: Caller, arguments: DefineArguments) -> Attempt {
@@ -153,7 +168,7 @@ async fn define_now(caller: Caller, arguments: DefineArguments) -> Attempt {
     let meta = Some(json!({ "pluginId": plugin_id, "packageId": package_id }));
     let mut text = format!("Defined {package_id} of plugin {plugin_id}. Start it with cordis_run.");
     if let Some(started) = started {
-        (text, value["run"]) = describe(started);
+        (text, value["run"]) = describe(caller.runner, started);
     }
     if keep.is_some() {
         text = format!("Kept: it will run in every session, also after a restart. {text}");
@@ -162,7 +177,7 @@ async fn define_now(caller: Caller, arguments: DefineArguments) -> Attempt {
 }
 
 pub async fn run(caller: Caller, RunArguments { plugin_id, package_id, mode }: RunArguments) -> Attempt {
-    let (text, value) = describe(start(&caller, &plugin_id, &package_id, mode, "").await?);
+    let (text, value) = describe(caller.runner, start(&caller, &plugin_id, &package_id, mode, "").await?);
     let meta = Some(json!({ "pluginId": plugin_id, "packageId": package_id, "pluginRunId": value["pluginRunId"] }));
     Ok(ToolResult { meta, ..ToolResult::saying(text, value) })
 }
@@ -206,7 +221,7 @@ async fn start(
 }
 
 /// The text and the value of a start. Some clients show the model only the one, and some only the other.
-fn describe(Started { active, warnings }: Started) -> (String, Json) {
+fn describe(runner: &Runner, Started { active, warnings }: Started) -> (String, Json) {
     let plugin_id = &active.run.owner().journal.plugin_id;
     let package_id = &active.attempt.package.id;
     let run_id = &active.attempt.run_id;
@@ -223,6 +238,12 @@ fn describe(Started { active, warnings }: Started) -> (String, Json) {
         "client": HalfStatus::from(Status::Absent),
     });
     let mut text = format!("Plugin {plugin_id} is running {package_id} as {run_id}.");
+    // Some MCP clients never list the tools again, so this is all that their model learns of the new ones.
+    let tools = if runner.cordis.config.serves_app() { Vec::new() } else { runner.services.tools.of_run(&active.run) };
+    if !tools.is_empty() {
+        text += &format!(" Call its tools by name, or with {CALL_BY_NAME} if you do not see them:");
+        text.extend(tools.iter().map(|tool| format!("\n- {}, with the parameters {}", tool.name, tool.parameters)));
+    }
     if !warnings.is_empty() {
         text.extend(warnings.iter().flat_map(|warning| ["\nWarning: ", warning]));
         value["warnings"] = warnings.into();

@@ -8,10 +8,11 @@ mod prompt;
 use std::time::Instant;
 
 use serde::de::DeserializeOwned;
+use serde_json::json;
 
 use crate::{
     firewall,
-    json::{Json, Raw},
+    json::{Json, Members, Raw},
     runner::Runner,
     services::tools::{Builtin, ToolCall, ToolResult},
 };
@@ -26,8 +27,20 @@ struct Caller {
 /// What the model is told of a tool.
 struct Offer {
     name: &'static str,
+    title: &'static str,
+    effect: Effect,
     description: &'static str,
     parameters: Json,
+}
+
+/// What a tool may do, from which an MCP client decides whether to ask its user first.
+#[derive(Clone, Copy, PartialEq)]
+enum Effect {
+    Reads,
+    /// Its disposers run, and what it held in memory is lost.
+    EndsPlugin,
+    /// A plugin can do all that the operator has granted.
+    RunsPlugin,
 }
 
 /// A failure, boxed because a result is large.
@@ -49,7 +62,8 @@ fn add<Arguments: DeserializeOwned>(
     offer: Offer,
     tool: impl AsyncFn(Caller, Arguments) -> Attempt + Copy + 'static,
 ) {
-    let Offer { name, description, parameters } = offer;
+    let extras = if runner.cordis.config.serves_app() { Members::new() } else { offer.extras() };
+    let Offer { name, description, parameters, .. } = offer;
     let execute = move |call: ToolCall, arguments: Json| async move {
         let caller = Caller { runner, session: call.session.id.clone(), deadline: call.deadline };
         match Raw::from(&arguments).parse() {
@@ -64,7 +78,19 @@ fn add<Arguments: DeserializeOwned>(
         },
         execute: Box::new(move |call, arguments| Box::pin(execute(call, arguments))),
     };
-    runner.services.tools.add_builtin(name, description, parameters, builtin);
+    runner.services.tools.add_builtin(name, description, parameters, extras, builtin);
+}
+
+impl Offer {
+    fn extras(&self) -> Members {
+        let annotations = json!({
+            "readOnlyHint": self.effect == Effect::Reads,
+            "destructiveHint": self.effect != Effect::Reads,
+            "idempotentHint": self.effect != Effect::RunsPlugin,
+            "openWorldHint": self.effect == Effect::RunsPlugin,
+        });
+        Members::from_iter([("title".into(), self.title.into()), ("annotations".into(), annotations)])
+    }
 }
 
 /// Some providers send every object argument as a string of JSON.

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use crate::{
     base::text::Text,
     firewall,
-    json::{Json, Members, Raw},
+    json::{self, Json, Members, Raw},
 };
 
 const MAX_OPS: usize = 256;
@@ -71,7 +71,7 @@ impl Change {
         match self {
             Self::Update(patch) => merge(&mut section, &patch.clone().into()),
             Self::Replace(replacement) => section = replacement.clone().into(),
-            Self::Mutate(ops) => ops.iter().for_each(|(path, value)| apply_op(&mut section, path, value.clone())),
+            Self::Mutate(ops) => ops.iter().for_each(|(path, value)| json::set_at(&mut section, path, value.clone())),
         }
         section
     }
@@ -96,24 +96,6 @@ pub fn merge(under: &mut Json, over: &Json) {
             over.iter().for_each(|(key, member)| merge(under.entry(key).or_insert(Json::Null), member));
         }
         (under, over) => *under = over.clone(),
-    }
-}
-
-pub fn apply_op(section: &mut Json, path: &[String], value: Option<Json>) {
-    match (value, path.split_last()) {
-        (Some(value), _) => {
-            *path.iter().fold(section, |parent, key| {
-                if !parent.is_object() {
-                    *parent = Members::new().into();
-                }
-                &mut parent[key]
-            }) = value;
-        }
-        (None, Some((key, parents))) => {
-            let parent = parents.iter().try_fold(section, |parent, key| parent.get_mut(key));
-            parent.and_then(Json::as_object_mut).map(|parent| parent.shift_remove(key));
-        }
-        (None, None) => *section = Members::new().into(),
     }
 }
 

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use serde_json::json;
 
-use super::change::{Path, apply_op};
+use super::change::Path;
 use crate::{
     base::text,
     firewall::{self, Rules},
-    json::{Json, Members},
+    json::{self, Json, Members},
 };
 
 const MAX_DEPTH: usize = 64;
@@ -112,7 +112,7 @@ impl<'a> Walk<'a> {
         }
         shown["dict"] = dict.into();
         if let Some(default) = shown["meta"].get_mut("default") {
-            secrets.iter().for_each(|secret| apply_op(default, secret, None));
+            secrets.iter().for_each(|secret| json::set_at(default, secret, None));
         }
         Ok(secrets)
     }

@@ -5,11 +5,7 @@ use std::rc::Rc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Namespace, Settings,
-    change::{Path, apply_op},
-    form::Form,
-};
+use super::{Namespace, Settings, change::Path, form::Form};
 use crate::{
     cordis::Owned,
     firewall::{self, Rules},
@@ -94,7 +90,7 @@ impl Namespace {
         let value = state.resolved.json.as_ref().ok_or("its value is not plain JSON")?;
         let public = |given: &Json| {
             let mut layer = given.clone();
-            form.secrets.iter().for_each(|secret| apply_op(&mut layer, holder_of(secret, given), None));
+            form.secrets.iter().for_each(|secret| json::set_at(&mut layer, holder_of(secret, given), None));
             remove_credentials(&mut layer, &mut Vec::new(), &mut Vec::new());
             layer
         };

@@ -30,6 +30,14 @@ pub struct ToolCall {
     pub deadline: Instant,
     /// Set by a client that can withdraw a call.
     pub cancelled: Option<Latch>,
+    /// Given by a client that wants to hear how far the tool is.
+    pub on_progress: Option<Rc<dyn Fn(Progress)>>,
+}
+
+pub struct Progress {
+    pub progress: f64,
+    pub total: Option<f64>,
+    pub message: Option<String>,
 }
 
 pub(super) struct Execution {
@@ -98,6 +106,7 @@ impl Execution {
         let session = self.request.session.clone();
         let deferring = self.requests.clone();
         let concluding = self.requests.clone();
+        let on_progress = self.request.on_progress.clone();
         let view = Value::object()
             .with("name", &*self.request.name)
             .with("arguments", Value::from_text(self.request.arguments.text(), true))
@@ -106,6 +115,9 @@ impl Execution {
             .with("agent", Value::later(move || session.agent()))
             .with("signal", self.abort.signal())
             .method("deferContext", move |args| deferring.defer(args[0].to_json("the deferred message")?))
+            .method("progress", move |args| {
+                on_progress.as_deref().map_or(Ok(()), |tell| report_progress(&args[0], tell))
+            })
             .method("concludeTurn", move |_| {
                 concluding.concludes_turn.set(true);
                 Ok(())
@@ -219,6 +231,15 @@ impl Requests {
         self.contexts.borrow_mut().push(message);
         Ok(())
     }
+}
+
+/// A report without a number is dropped, as every report is for other clients, so that a tool behaves alike in all.
+fn report_progress(report: &Value, tell: &dyn Fn(Progress)) -> JsResult<()> {
+    let number = |key| JsResult::Ok(report.get(key)?.as_f64().filter(|number| number.is_finite()));
+    if let Some(progress) = number("progress")? {
+        tell(Progress { progress, total: number("total")?, message: report.get("message")?.as_string() });
+    }
+    Ok(())
 }
 
 pub(super) fn frozen(result: &ToolResult) -> Value {

@@ -12,7 +12,7 @@ use crate::{
     cordis::{Owned, app},
     engine::{Charge, JsResult, Realm, Throw, Value},
     firewall,
-    json::Json,
+    json::{Json, Members},
     schema::{self, Faults, Portable, Schema},
 };
 
@@ -26,7 +26,16 @@ pub struct ToolSchema {
     pub description: String,
     /// Kept as text, because every `contributions` repeats it.
     pub parameters: Box<RawValue>,
+    /// What only an MCP client is told: `title`, `annotations` and `outputSchema`.
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub extras: Members,
 }
+
+/// The tool through which an MCP client calls one that it has not listed.
+pub const CALL_BY_NAME: &str = "cordis_call";
+
+const HINTS: [&str; 4] = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
 
 pub(super) struct Definition {
     pub schema: Rc<ToolSchema>,
@@ -49,8 +58,8 @@ pub(super) enum Hook {
 }
 
 impl Definition {
-    pub fn new(name: &str, description: &str, parameters: Schema) -> Self {
-        let schema = ToolSchema::new(name, description, &parameters.source).into();
+    pub fn new(name: &str, description: &str, parameters: Schema, extras: Members) -> Self {
+        let schema = ToolSchema { extras, ..ToolSchema::new(name, description, &parameters.source) }.into();
         Self { schema, parameters, output: None, timeout: None, fills_defaults: false, charge: None }
     }
 }
@@ -65,7 +74,7 @@ impl ToolSchema {
             description += &firewall::defuse(&note);
         }
         let parameters = serde_json::value::to_raw_value(&schema).expect("JSON can be written");
-        Self { name: name.into(), description, parameters }
+        Self { name: name.into(), description, parameters, extras: Members::new() }
     }
 
     /// The names of its parameters that some providers refuse.
@@ -115,7 +124,8 @@ pub(super) fn define(config: &Config, given: &Value) -> JsResult<Value> {
             faults.join("; ")
         )));
     };
-    let mut definition = Definition::new(&name, &description, parameters);
+    let extras = if config.serves_app() { Members::new() } else { read_extras(given, output_schema.as_ref())? };
+    let mut definition = Definition::new(&name, &description, parameters, extras);
     let text_bytes = definition.schema.parameters.get().len()
         + output_schema.as_ref().map_or(0, |schema| crate::json::encoded_len(&schema.source));
     let owner = Realm::current().owner();
@@ -137,6 +147,9 @@ pub fn admit(config: &Config, name: &str, description: &str, parameters: &Json) 
     if config.serves_app() && app::TOOL_NAMES.split(' ').any(|reserved| reserved == name) {
         faults.push("the app has a tool of that name; choose another".into());
     }
+    if !config.serves_app() && name == CALL_BY_NAME {
+        faults.push("the host has a tool of that name; choose another".into());
+    }
     if description.trim().is_empty() {
         faults.push("it needs a description".into());
     }
@@ -150,6 +163,27 @@ pub fn admit(config: &Config, name: &str, description: &str, parameters: &Json) 
     ];
     faults.extend(verdicts.into_iter().filter_map(|(field, verdict)| Some(format!("{field}: {}", verdict.err()?))));
     faults
+}
+
+/// What has the wrong type is left out, since a client would drop the whole list of tools for it.
+fn read_extras(definition: &Value, output: Option<&Schema>) -> JsResult<Members> {
+    let title_of = |holder: &Value| {
+        let title = holder.get("title")?.as_string();
+        JsResult::Ok(Members::from_iter(title.map(|title| ("title".into(), text::cut(&title, 200).into()))))
+    };
+    let mut extras = title_of(definition)?;
+    let given = definition.get("annotations")?;
+    let mut annotations = title_of(&given)?;
+    for hint in HINTS {
+        annotations.extend(given.get(hint)?.as_bool().map(|holds| (hint.into(), holds.into())));
+    }
+    if !annotations.is_empty() {
+        extras.insert("annotations".into(), annotations.into());
+    }
+    if let Some(output) = output.filter(|output| output.source["type"] == "object") {
+        extras.insert("outputSchema".into(), output.source.clone());
+    }
+    Ok(extras)
 }
 
 /// MCP and Anthropic's API have other names for `parameters`.

@@ -24,6 +24,10 @@ impl Guards {
         Ok(fiber.own(move || self.0.borrow_mut().retain(|other| !Rc::ptr_eq(other, &guard))))
     }
 
+    pub fn has_one_in(&self, realm: &Realm) -> bool {
+        self.0.borrow().iter().any(|guard| guard.realm.is(realm))
+    }
+
     /// The first reason that a guard gives. One that fails denies too, except for the host's own tools, with which
     /// the agent must be able to mend it.
     pub async fn denial(&self, execution: &Execution) -> Result<Option<String>, Fault> {

@@ -14,17 +14,17 @@ use std::{
     rc::Rc,
 };
 
-pub use call::{ToolCall, too_late};
+pub use call::{Progress, ToolCall, too_late};
 use definition::Definition;
-pub use definition::{ToolSchema, admit};
+pub use definition::{CALL_BY_NAME, ToolSchema, admit};
 use indexmap::IndexMap;
-pub use result::{ToolError, ToolResult};
+pub use result::{ToolError, ToolResult, blocks};
 
 use crate::{
     base::tasks::LocalFuture,
     cordis::{Cordis, Fiber, HostService, Run},
     engine::{JsResult, Realm, Throw, Value},
-    json::Json,
+    json::{Json, Members},
     schema::Schema,
 };
 
@@ -106,8 +106,8 @@ impl Tools {
         Self { cordis, by_name: RefCell::default(), guards: guards::Guards::default(), unnamed_calls: 0.into() }
     }
 
-    pub fn add_builtin(&self, name: &str, description: &str, parameters: Json, builtin: Builtin) {
-        let definition = Definition::new(name, description, Schema::trusted(parameters));
+    pub fn add_builtin(&self, name: &str, description: &str, parameters: Json, extras: Members, builtin: Builtin) {
+        let definition = Definition::new(name, description, Schema::trusted(parameters), extras);
         let tool = Tool { definition: definition.into(), body: Body::Builtin(builtin) };
         self.by_name.borrow_mut().insert(name.into(), tool.into());
     }
@@ -130,7 +130,25 @@ impl Tools {
         found
     }
 
-    fn of_run(&self, run: &Run) -> Vec<Rc<ToolSchema>> {
+    pub fn schema(&self, name: &str) -> Option<Rc<ToolSchema>> {
+        self.find(name).map(|tool| tool.definition.schema.clone())
+    }
+
+    /// The names of the tools that are not the host's own.
+    pub fn plugin_tool_names(&self) -> Vec<Rc<str>> {
+        let tools = self.by_name.borrow();
+        tools
+            .iter()
+            .filter(|(_, tool)| matches!(tool.body, Body::Plugin { .. }))
+            .map(|(name, _)| name.clone())
+            .collect()
+    }
+
+    pub fn is_guarded_by(&self, run: &Run) -> bool {
+        self.guards.has_one_in(&run.realm)
+    }
+
+    pub fn of_run(&self, run: &Run) -> Vec<Rc<ToolSchema>> {
         let is_its = |tool: &&Rc<Tool>| matches!(&tool.body, Body::Plugin { realm, .. } if realm.is(&run.realm));
         self.by_name.borrow().values().filter(is_its).map(|tool| tool.definition.schema.clone()).collect()
     }

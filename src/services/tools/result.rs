@@ -105,7 +105,7 @@ fn text_block(text: String) -> Json {
 }
 
 /// Checks that `content` is a list of objects that each have a string `type`.
-pub(super) fn blocks(content: Json, name: &str) -> Result<Vec<Json>, String> {
+pub fn blocks(content: Json, name: &str) -> Result<Vec<Json>, String> {
     match content {
         Json::Array(blocks) if blocks.iter().all(|block| block["type"].is_string()) => Ok(blocks),
         _ => Err(format!("{name} must be an array of blocks such as {{type: 'text', text}}")),

@@ -36,6 +36,10 @@ interface ToolDefinition {
   inputSchema?: JsonSchema
   /** Another name for `parameters`. */
   input_schema?: JsonSchema
+  /** A name for people, which MCP clients show. */
+  title?: string
+  /** Hints for MCP clients. Their plan modes allow only a tool with `readOnlyHint: true`. */
+  annotations?: { title?: string; readOnlyHint?: boolean; destructiveHint?: boolean; idempotentHint?: boolean; openWorldHint?: boolean }
   /** Gives the tool's value, which is plain JSON. Throwing fails the call. @param args Validated and frozen. */
   execute(args: any, exec: ToolExecution): unknown
   /** `schema` is enforced on the value. `render` replaces the default content, which is the value as text. `presentationMeta` gives the result's `meta`. */
@@ -59,6 +63,8 @@ interface ToolExecution {
   agent: Agent
   /** Aborted when the call times out or is cancelled. */
   signal: AbortSignal
+  /** Tells an MCP client that asked for it how far the tool is. `progress` must grow. Elsewhere it does nothing. */
+  progress(report: { progress: number; total?: number; message?: string }): void
   /** Adds a message to the result's `additionalContexts`. */
   deferContext(message: Json): void
   /** Sets `concludesTurn` on a successful result. */

@@ -47,7 +47,15 @@ async fn dispatch(
     if services.tools.has(name) {
         let result = services
             .tools
-            .call(ToolCall { session, name: name.into(), call_id: None, arguments, deadline, cancelled: None })
+            .call(ToolCall {
+                session,
+                name: name.into(),
+                call_id: None,
+                arguments,
+                deadline,
+                cancelled: None,
+                on_progress: None,
+            })
             .await;
         result.error.map_or(Ok(result.value.unwrap_or_default()), |error| Err(error.message))
     } else if let Some(active) = runs.find(|active| active.run.handlers.get(name).is_some()) {

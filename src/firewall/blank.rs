@@ -1,0 +1,79 @@
+//! Takes the credentials out of a value and leaves the rest, for a client that can use a result with gaps.
+
+use std::borrow::Cow;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+
+use super::{REDACTED, redact, refuses_key};
+use crate::json::Json;
+
+/// A shorter string is found in any text by chance.
+const SHORTEST_SOUGHT: usize = 4;
+
+/// Blanks the parts of strings and keys that are, or look like, a credential.
+pub fn texts(value: &mut Json) {
+    match value {
+        Json::String(text) => {
+            if let Cow::Owned(blanked) = redact(text) {
+                *text = blanked;
+            }
+        }
+        Json::Array(items) => items.iter_mut().for_each(texts),
+        Json::Object(members) => {
+            members.values_mut().for_each(texts);
+            if members.keys().any(|key| redact(key) != *key) {
+                let entries = std::mem::take(members).into_iter();
+                *members = entries.map(|(key, member)| (redact(&key).into_owned(), member)).collect();
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Blanks each string that lies under a credential's key, and gives what they were.
+pub fn under_keys(value: &mut Json) -> Vec<String> {
+    fn search(value: &mut Json, taken: &mut Vec<String>) {
+        match value {
+            Json::Array(items) => items.iter_mut().for_each(|item| search(item, taken)),
+            Json::Object(members) => {
+                for (key, member) in members {
+                    if refuses_key(key) {
+                        each_string(member, &mut |text| taken.push(std::mem::replace(text, REDACTED.into())));
+                    } else {
+                        search(member, taken);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    let mut taken = Vec::new();
+    search(value, &mut taken);
+    taken
+}
+
+/// Blanks what [`under_keys`] took in the text that was made from it, where it stands as it is or as JSON.
+pub fn copies(taken: &[String], made: &mut [Json]) {
+    let sought = taken.iter().filter(|secret| secret.len() >= SHORTEST_SOUGHT).flat_map(|secret| {
+        let quoted = Json::from(secret.as_str()).to_string();
+        [secret.clone(), quoted[1..quoted.len() - 1].to_owned()]
+    });
+    let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(sought);
+    let blanks = vec![REDACTED; 2 * taken.len()];
+    let mut blank = |text: &mut String| {
+        *text = match &finder {
+            Ok(finder) => finder.replace_all(text, &blanks[..finder.patterns_len()]),
+            Err(_) => REDACTED.into(),
+        }
+    };
+    made.iter_mut().for_each(|value| each_string(value, &mut blank));
+}
+
+fn each_string(value: &mut Json, visit: &mut impl FnMut(&mut String)) {
+    match value {
+        Json::String(text) => visit(text),
+        Json::Array(items) => items.iter_mut().for_each(|item| each_string(item, visit)),
+        Json::Object(members) => members.values_mut().for_each(|member| each_string(member, visit)),
+        _ => {}
+    }
+}
