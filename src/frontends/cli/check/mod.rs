@@ -100,7 +100,7 @@ fn describe(runner: &Runner, file: &Path, plugin: &Result<Rc<Plugin>, String>) -
         file: file.display().to_string(),
         waiting_for: active.iter().flat_map(|active| active.run.waiting_for()).collect(),
         contributes: active.iter().flat_map(|active| contributions(runner, active)).collect(),
-        warnings: active.iter().flat_map(|active| runner.warnings(&plugin, active)).collect(),
+        warnings: plugin.iter().zip(&active).flat_map(|(plugin, active)| runner.warnings(plugin, active)).collect(),
         faults: Vec::new(),
     }
 }
