@@ -33,6 +33,7 @@ pub fn typescript(runner: &Runner) -> String {
             _ = writeln!(text, "declare module '{bare}' {{ import same = require('node:{bare}'); export = same }}");
         }
     }
+    text += "\n/** A library from the registry. Its own types are not downloaded. */\ndeclare module 'npm:*'\n";
     text += "\n/** The services. Each but `tools` is there only if `inject` names it. */\ninterface Context {\n";
     for service in runner.cordis.services.mounted() {
         let interface = &api.interface_of(service.declaration()).head;

@@ -52,7 +52,9 @@ fn alone(test: impl FnOnce()) {
 
 fn realm() -> (Realm, Rc<Account>) {
     let account = Account::new("the realm".into(), LIMITS);
-    (Realm::new(account.clone(), Rc::new(Log::default())).unwrap(), account)
+    let realm = Realm::new(account.clone(), Rc::new(Log::default())).unwrap();
+    realm.set_loader(Rc::new(Files(&[])));
+    (realm, account)
 }
 
 fn evaluate(realm: &Realm, source: &str) -> Result<Value, Fault> {

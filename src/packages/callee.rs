@@ -51,6 +51,8 @@ impl<'a> Visit<'a> for Finder {
     fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
         let last_name = match call.callee.without_parentheses() {
             Expression::Identifier(name) => name.span.start,
+            // The engine notes no place for a method of a literal, only one for the literal.
+            Expression::StaticMemberExpression(member) if is_literal(&member.object) => member.span.start,
             Expression::StaticMemberExpression(member) => member.property.span.start,
             Expression::PrivateFieldExpression(member) => member.field.span.start,
             Expression::ComputedMemberExpression(member) => member.expression.span().start,
@@ -61,6 +63,9 @@ impl<'a> Visit<'a> for Finder {
         }
         self.around.push(name_of(&call.callee).filter(|name| name.len() <= MAX_NAME_BYTES));
         self.note_candidates();
+        if self.offset < call.callee.span().end {
+            self.visit_expression(&call.callee);
+        }
         call.arguments.iter().for_each(|argument| self.visit_argument(argument));
         self.around.pop();
     }
@@ -80,6 +85,11 @@ impl<'a> Visit<'a> for Finder {
     fn visit_arrow_function_expression(&mut self, arrow: &ArrowFunctionExpression<'a>) {
         self.in_other_function(|this| walk::walk_arrow_function_expression(this, arrow));
     }
+}
+
+fn is_literal(value: &Expression) -> bool {
+    let value = value.without_parentheses();
+    value.is_literal() || matches!(value, Expression::ArrayExpression(_) | Expression::ObjectExpression(_))
 }
 
 fn name_of(callee: &Expression) -> Option<String> {

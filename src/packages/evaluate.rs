@@ -43,10 +43,12 @@ impl Program {
         match self {
             Self::Entry(entry, own_files) => {
                 let code = entry.code().map_err(|error| Fault::new(Cause::Threw, &error.message))?;
-                prepare(run, Imports::of_entry(host, entry.clone(), code.shape, own_files.clone()))?;
+                let imports = Imports::of_entry(host, entry.clone(), code.shape, own_files.clone());
+                prepare(run, imports.clone())?;
                 let plugin = if code.shape == Shape::Module {
                     let import = || Realm::import_later(entry.name(code.shape));
-                    run.realm.settle(&options, import, |namespace| Plugin::exported(&namespace)).await?
+                    let outcome = run.realm.settle(&options, import, |namespace| Plugin::exported(&namespace)).await;
+                    outcome.map_err(|fault| imports.explain(fault))?
                 } else {
                     let call = || code.compiled.run()?.get("0")?.apply(&[]);
                     run.realm.settle(&options, call, |returned| Plugin::returned(&returned)).await?

@@ -23,7 +23,7 @@ use crate::{
     base::{config::Config, text},
     builtins::{self, HostModules},
     cordis::Kind,
-    engine::{Fetching, HOST_FILES, HostError, JsResult, Loader, Module, Throw, Value},
+    engine::{Cause, Fault, Fetching, HOST_FILES, HostError, JsResult, Loader, Module, Throw, Value},
     os::files,
 };
 
@@ -45,6 +45,8 @@ pub struct Imports {
     /// The files that have been resolved, and so may be loaded, each with whether it is known to be a module.
     admitted: RefCell<HashMap<String, bool>>,
     callee_searches: Cell<usize>,
+    /// The specifiers whose downloads have begun and not ended.
+    downloading: Rc<RefCell<Vec<String>>>,
 }
 
 impl Imports {
@@ -67,6 +69,7 @@ impl Imports {
             disk: OnceCell::new(),
             admitted: RefCell::default(),
             callee_searches: 0.into(),
+            downloading: Rc::default(),
         })
     }
 
@@ -143,6 +146,16 @@ impl Imports {
             }
         };
         code.map_err(|error| HostError::new("SyntaxError", format!("{name}:{}: {}", error.line, error.message)).into())
+    }
+
+    /// Names the download, if that is what a start was waiting for when its time ran out.
+    pub fn explain(&self, fault: Fault) -> Fault {
+        match self.downloading.borrow().first() {
+            Some(specifier) if fault.cause == Cause::Timeout => {
+                Fault::new(Cause::Timeout, format!("the registry did not deliver {specifier:?} in time"))
+            }
+            _ => fault,
+        }
     }
 
     fn import_meta(&self, name: &str) -> Value {
@@ -235,8 +248,12 @@ impl Loader for Imports {
             return None;
         }
         let preface = self.failure(specifier, importer, "").message;
+        let (downloading, specifier) = (self.downloading.clone(), specifier.to_owned());
         Some(Box::pin(async move {
-            library.install(config).await.map_err(|why| HostError::new("Error", format!("{preface}{why}")))
+            downloading.borrow_mut().push(specifier.clone());
+            let outcome = library.install(config).await;
+            downloading.borrow_mut().retain(|other| *other != specifier);
+            outcome.map_err(|why| HostError::new("Error", format!("{preface}{why}")))
         }))
     }
 

@@ -140,7 +140,7 @@ impl App {
             None,
         );
         let id = self.send("plugin/list", json!({}));
-        assert_eq!(decode::<decoded::Error>(&self.host.reply(&id)["error"]).code, -32010);
+        assert_eq!(self.host.result(&id)["plugins"], json!([]));
     }
 
     fn tool(&mut self, name: &str, arguments: Value) -> Value {

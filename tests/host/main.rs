@@ -16,7 +16,6 @@ mod libraries;
 mod lifecycle_property;
 mod market;
 mod mcp;
-mod node_modules;
 mod phone;
 mod process;
 mod runaways;

@@ -1,6 +1,6 @@
 // Dates, numbers and order in each locale and in many zones, against Node's.
 import { test } from 'node:test'
-import { compareWithNode, outcomes, recorded } from './web-compare.mjs'
+import { compareWithNode, outcomes, recorded } from './compare.mjs'
 
 const LOCALES = ['en-US', 'zh-CN', 'en-GB', 'en-CA', 'sv-SE', 'de-DE', 'ja-JP', 'zh']
 /** Each with instants at which its clocks changed, or else with any. */

@@ -13,10 +13,40 @@ function typeCheck(cwd, files) {
 }
 
 test('the example plugins pass', t => {
-  const examples = readdirSync(repository('docs/examples')).filter(name => name.endsWith('.js'))
+  const examples = readdirSync(repository('docs/examples')).filter(name => /\.[jt]s$/.test(name))
   assert.ok(examples.length >= 5)
   const { status, stdout } = typeCheck(workspace(t), examples.map(name => repository(`docs/examples/${name}`)))
   assert.equal(status, 0, stdout)
+})
+
+test("a module with Node's modules passes, and runs", t => {
+  const folder = workspace(t)
+  const file = repository('tests/node/typed-plugin.mts')
+  const { status, stdout } = typeCheck(folder, [file])
+  assert.equal(status, 0, stdout)
+  const report = JSON.parse(execFileSync(binary, ['check', file, '--allow', 'fs,shell', '--json', '--call', 'all'], { cwd: folder }))
+  assert.equal(report.call.value, 'done', JSON.stringify(report))
+})
+
+test('each function and value that a module declares is really there', t => {
+  const cwd = workspace(t)
+  const modules = String(execFileSync(binary, ['types'])).matchAll(/^declare module '((?:node:|@).*)' \{\n([^]*?)\n\}/gm)
+  const declared = Array.from(modules).flatMap(([, module, body]) =>
+    Array.from(body.matchAll(/export (?:function|const|class) (\w+)/g), ([, name]) => [module, name]))
+  assert.ok(declared.length > 200)
+  writeFileSync(join(cwd, 'plugin.js'), `export default () => {}
+    harness.handle('lacking', async declared => {
+      const lacking = []
+      for (const [module, name] of declared) {
+        const value = (await import(module))[name]
+        try { if (value === undefined || typeof value === 'function') await value() } catch (error) {
+          if (value === undefined || error.message.includes(module + '.' + name)) lacking.push(name)
+        }
+      }
+      return lacking
+    })`)
+  const lacking = names => JSON.parse(spawnSync(binary, ['check', 'plugin.js', '--allow', 'fs,shell', '--json', '--call', 'lacking', '--args', JSON.stringify(names)], { cwd }).stdout).call.value
+  assert.deepEqual(lacking([...declared, ['node:crypto', 'scryptSync']]), ['scryptSync'])
 })
 
 test('a wrong reply, method or event does not', t => {

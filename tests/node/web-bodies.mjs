@@ -1,5 +1,5 @@
 // Cases for what HTTP carries, without a server.
-import { bytes, chunksOf, hex, outcomes, recorded } from './web-compare.mjs'
+import { bytes, chunksOf, hex, outcomes, recorded } from './compare.mjs'
 
 export const BODIES = {
   'Blob': async () => {

@@ -1,5 +1,5 @@
 // Cases for `crypto`.
-import { bytes, hex, outcomes, recorded } from './web-compare.mjs'
+import { bytes, hex, outcomes, recorded } from './compare.mjs'
 
 export const CRYPTO = {
   'crypto, Crypto': () => outcomes(

@@ -1,5 +1,5 @@
 // Cases for events and signals.
-import { codes, outcomes, recorded } from './web-compare.mjs'
+import { codes, outcomes, recorded } from './compare.mjs'
 
 export const EVENTS = {
   'Event: before, during and after its dispatch': () => {

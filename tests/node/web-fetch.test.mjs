@@ -4,7 +4,7 @@ import { createServer } from 'node:http'
 import { buffer } from 'node:stream/consumers'
 import { test } from 'node:test'
 import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib'
-import { bytes, chunksOf, compareWithNode, outcomes, recorded } from './web-compare.mjs'
+import { bytes, chunksOf, compareWithNode, outcomes, recorded } from './compare.mjs'
 
 const TEXT = '天气 '.repeat(50_000)
 const PACKED = {

@@ -1,5 +1,5 @@
 // Cases for the global functions, text and URLs. `globals.test.mjs` has more.
-import { bytes, codes, outcomes, recorded, tick } from './web-compare.mjs'
+import { bytes, codes, outcomes, recorded, tick } from './compare.mjs'
 
 export const SCOPE = {
   'globalThis: a global can be replaced, and is not enumerable': () => {

@@ -1,5 +1,5 @@
 // Cases for streams.
-import { bytes, chunksOf, codes, hex, outcomes, recorded, tick } from './web-compare.mjs'
+import { bytes, chunksOf, codes, hex, outcomes, recorded, tick } from './compare.mjs'
 
 export const STREAMS = {
   'ReadableStream: it pulls only as far as its mark': async () => {

@@ -196,8 +196,10 @@ fn decode(line: &[u8]) -> Value {
     reader.disable_recursion_limit();
     let frame: Value = serde::Deserialize::deserialize(&mut reader).expect("a line of stdout is not JSON");
     reader.end().expect("a line of stdout has more than a frame");
-    let kinds = ["result", "error", "method"].iter().filter(|kind| frame.get(kind).is_some()).count();
-    assert!(frame["jsonrpc"] == "2.0" && kinds == 1 && line.len() <= 4 << 20, "not a frame: {frame}");
+    for message in frame.as_array().map_or(std::slice::from_ref(&frame), |batch| batch) {
+        let kinds = ["result", "error", "method"].iter().filter(|kind| message.get(kind).is_some()).count();
+        assert!(message["jsonrpc"] == "2.0" && kinds == 1 && line.len() <= 4 << 20, "not a frame: {frame}");
+    }
     frame
 }
 

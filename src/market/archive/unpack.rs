@@ -81,7 +81,7 @@ fn read_link(zip: &mut Zip, path: &str, link: Member) -> Result<String, MarketEr
 fn extract(zip: &mut Zip, path: &str, member: Member, sink: &mut impl Write) -> Result<(), MarketError> {
     let broken = |why: &dyn ToString| invalid(format!("{path:?} cannot be unpacked: {}", why.to_string()));
     // The library would report a false size as it does any other damage.
-    let options = zip::ZipReadOptions::new().override_uncompressed_size(member.size + 1);
+    let options = zip::ZipReadOptions::new().override_uncompressed_size(u64::MAX);
     let contents = zip.by_index_with_options(member.index, options).map_err(|why| broken(&why))?;
     match io::copy(&mut contents.take(member.size + 1), sink) {
         Ok(size) if size == member.size => Ok(sink.flush()?),

@@ -20,14 +20,16 @@ interface TimerService {
 /** A throttled or debounced function. `dispose` cancels its pending call. */
 type Paced<Args extends unknown[]> = ((...args: Args) => void) & { dispose(): void }
 /** As on the web. A timer set during `apply` ends when the plugin unloads, and any other when it stops. */
-declare function setTimeout(callback: (...args: any[]) => void, delay?: number, ...args: any[]): number
+declare function setTimeout(callback: (...args: any[]) => void, delay?: number, ...args: any[]): Timer
 /** As on the web. */
-declare function setInterval(callback: (...args: any[]) => void, delay?: number, ...args: any[]): number
+declare function setInterval(callback: (...args: any[]) => void, delay?: number, ...args: any[]): Timer
 /** Calls `callback` as soon as waiting requests have been served. */
-declare function setImmediate(callback: (...args: any[]) => void, ...args: any[]): number
+declare function setImmediate(callback: (...args: any[]) => void, ...args: any[]): Timer
 /** Cancels a timer. */
 declare function clearTimeout(id?: number): void
 /** Cancels a timer. */
 declare function clearInterval(id?: number): void
 /** Cancels a timer. */
 declare function clearImmediate(id?: number): void
+/** In a function body it is a plain number. In a module it is an object with these methods, which converts to a number. */
+type Timer = number & { ref(): Timer; unref(): Timer; refresh(): Timer; hasRef(): boolean }

@@ -36,13 +36,13 @@ const HELPERS = Object.entries({ bytes, hex, tick, chunksOf, outcomes, codes }).
  * Each case gets `input`.
  * @param {import('node:test').TestContext} test
  * @param {Record<string, Function>} cases
- * @param {{ input?: unknown, env?: Record<string, string>, asModule?: boolean }} [options]
+ * @param {{ input?: unknown, env?: Record<string, string>, asModule?: boolean, grants?: string }} [options]
  */
-export async function compareWithNode(test, cases, { input = null, env = {}, asModule = false } = {}) {
+export async function compareWithNode(test, cases, { input = null, env = {}, asModule = false, grants = 'web' } = {}) {
   const cwd = workspace(test)
   const all = runs => `outcomes(...[${runs.join(',\n')}].map(run => () => run(${JSON.stringify(input)})))`
   const run = async (program, args) => {
-    const options = { cwd, env: { TZ: 'UTC', LANG: 'en_US.UTF-8', ...env }, maxBuffer: 1 << 26 }
+    const options = { cwd, env: { PATH: process.env.PATH, TZ: 'UTC', LANG: 'en_US.UTF-8', ...env }, maxBuffer: 1 << 26 }
     const { stdout, stderr } = await promisify(execFile)(program, args, options).catch(failure => failure)
     assert.ok(stdout, stderr)
     return JSON.parse(stdout)
@@ -54,7 +54,7 @@ export async function compareWithNode(test, cases, { input = null, env = {}, asM
 
   // The binary under test is not optimised.
   const [report, theirs] = await Promise.all([
-    run(binary, ['check', 'plugin.js', '--allow', 'web', '--vm-timeout-ms', '90000', '--json', '--call', 'all']),
+    run(binary, ['check', 'plugin.js', '--allow', grants, '--vm-timeout-ms', '90000', '--json', '--call', 'all']),
     run(process.execPath, ['node.js']),
   ])
   assert.ok(report.call?.ok, JSON.stringify(report))
