@@ -110,7 +110,7 @@ impl Value {
     }
 
     /// How a promise has ended; `None` while it is pending.
-    pub(super) fn settlement(&self) -> Option<JsResult<Self>> {
+    pub fn settlement(&self) -> Option<JsResult<Self>> {
         let (home, promise) = self.at_home()?;
         // SAFETY: the context and the promise are live, and the result is taken over.
         let result = || Self::owned(home.clone(), unsafe { q::JS_PromiseResult(home.context, promise) });

@@ -152,7 +152,7 @@ impl Imports {
     pub fn explain(&self, fault: Fault) -> Fault {
         match self.downloading.borrow().first() {
             Some(specifier) if fault.cause == Cause::Timeout => {
-                Fault::new(Cause::Timeout, format!("the registry did not deliver {specifier:?} in time"))
+                Fault::new(Cause::Timeout, &format!("the registry did not deliver {specifier:?} in time"))
             }
             _ => fault,
         }

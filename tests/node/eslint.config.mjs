@@ -5,7 +5,7 @@ import globals from 'globals'
 const inSandbox = { ...globals['shared-node-browser'], harness: 'readonly' }
 
 export default [
-  { ignores: ['target', 'dist'] },
+  { ignores: ['target', 'dist', 'tests/stored'] },
   js.configs.recommended,
   { rules: { 'no-unused-vars': ['error', { argsIgnorePattern: '^_' }] } },
   { files: ['src/**/*.js'], languageOptions: { globals: inSandbox } },

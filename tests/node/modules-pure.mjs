@@ -55,7 +55,7 @@ export const BYTES = {
 export const TEXT = {
   'path': async () => {
     const path = await import('node:path')
-    const paths = ['', '.', '..', '/', '//a//b/', 'a/./b/../c.tar.gz', '../../a', '/..', '.hidden', 'a.', '/a/b/.x.y', 'a/b/']
+    const paths = ['', '.', '..', '/', '//a//b/', 'a/./b/../c.tar.gz', '../../a', '/../a', '.hidden', 'a.', '/a/b/.x.y', 'a/b/']
     return [paths.map(one => [path.normalize(one), path.dirname(one), path.basename(one), path.extname(one), path.parse(one), path.isAbsolute(one), path.format(path.parse(one))]),
       paths.flatMap(one => paths.map(other => [path.join(one, other), path.resolve('/w', one, other), path.relative(`/w/${one}`, `/w/${other}`)])),
       path.basename('a.js', '.js'), path.format({ dir: 'a', name: 'b', ext: 'c' }), await codes(() => path.join(1), () => path.resolve(null))]

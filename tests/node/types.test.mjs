@@ -1,7 +1,7 @@
 // `cordis-host types`, as an author's editor uses it.
 import assert from 'node:assert/strict'
 import { execFileSync, spawnSync } from 'node:child_process'
-import { readdirSync, writeFileSync } from 'node:fs'
+import { copyFileSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { binary, repository, workspace } from './host.mjs'
@@ -21,7 +21,8 @@ test('the example plugins pass', t => {
 
 test("a module with Node's modules passes, and runs", t => {
   const folder = workspace(t)
-  const file = repository('tests/node/typed-plugin.mts')
+  const file = join(folder, 'plugin.mts')
+  copyFileSync(repository('tests/node/typed-plugin.mts'), file)
   const { status, stdout } = typeCheck(folder, [file])
   assert.equal(status, 0, stdout)
   const report = JSON.parse(execFileSync(binary, ['check', file, '--allow', 'fs,shell', '--json', '--call', 'all'], { cwd: folder }))

@@ -4,7 +4,7 @@ import { Array, Boolean, Error, Function, Map, Number, Object, Reflect, String, 
 import { decode } from './encodings.rs'
 import { COLORS, layOut, paint, quote } from './inspect-layout.js'
 import { BOXES, TYPED_ARRAYS } from './types.js'
-import { kindOf } from './values.rs'
+import { kindOf, outcomeOf } from './values.rs'
 
 const CUSTOM = Symbol.for('nodejs.util.inspect.custom')
 /** @type {Record<string, string>} */
@@ -117,7 +117,11 @@ class Inspection {
     if (kind === 'Date') return { label: this.#style(Number.isNaN(value.getTime()) ? 'Invalid Date' : value.toISOString(), 'date') }
     if (BOXES.includes(kind)) return { label: `[${kind}: ${this.#primitive(value.valueOf(), level)}]` }
     if (kind === 'WeakMap' || kind === 'WeakSet') return { label: name, list: () => [this.#style('<items unknown>', 'special')] }
-    if (kind === 'Promise') return { label: name, list: () => [this.#style('<state unknown>', 'special')] }
+    if (kind === 'Promise') {
+      const outcome = outcomeOf(value)
+      const mark = outcome?.isRejected ? `${this.#style('<rejected>', 'special')} ` : ''
+      return { label: name, list: () => [outcome ? mark + inner(outcome.value) : this.#style('<pending>', 'special')] }
+    }
     if (kind.endsWith('ArrayBuffer')) {
       const bytes = new Uint8Array(value).subarray(0, this.#options.maxArrayLength)
       const rest = bytes.length < value.byteLength ? ` ${more(value.byteLength - bytes.length, 'byte')}` : ''
@@ -206,7 +210,7 @@ const isEnumerable = (value, key) => Object.prototype.propertyIsEnumerable.call(
 function nameOf(value, kind, size = '') {
   let name
   for (let holder = Object.getPrototypeOf(value); holder && !name; holder = Object.getPrototypeOf(holder)) {
-    name = Object.getOwnPropertyDescriptor(holder, 'constructor')?.value?.name
+    name = Object.hasOwn(holder, 'constructor') ? holder.constructor?.name : undefined
   }
   const tag = value[Symbol.toStringTag]
   const hasTag = typeof tag === 'string' && tag !== '' && tag !== name && !isEnumerable(value, Symbol.toStringTag)

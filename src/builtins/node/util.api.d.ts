@@ -1,7 +1,8 @@
 /** `inspect`, `format`, `promisify`, `parseArgs` and the like. */
 declare module 'node:util' {
   export * as types from 'node:util/types'
-  export { TextEncoder, TextDecoder }
+  export import TextEncoder = globalThis.TextEncoder
+  export import TextDecoder = globalThis.TextDecoder
   export function inspect(value: unknown, options?: { depth?: number | null; breakLength?: number; compact?: boolean | number; sorted?: boolean; maxArrayLength?: number | null }): string
   export function format(...values: unknown[]): string
   export function promisify(original: Function): (...args: any[]) => Promise<any>

@@ -8,5 +8,10 @@ use crate::{
 };
 
 pub fn exports(_: &Rc<Fiber>) -> JsResult<Value> {
-    Ok(Value::object().method("kindOf", |args| Ok(args[0].kind())))
+    Ok(Value::object().method("kindOf", |args| Ok(args[0].kind())).method("outcomeOf", |args| {
+        Ok(args[0].settlement().map(|outcome| match outcome {
+            Ok(value) => Value::object().with("value", value),
+            Err(throw) => Value::object().with("value", throw.into_value()).with("isRejected", true),
+        }))
+    }))
 }

@@ -183,7 +183,7 @@ fn what_release_2_1_0_installed_still_runs() {
     let mut host = workspace.host(&[]);
     let source = json!({ "kind": "github", "repositoryKey": "demo/greeter", "ref": "HEAD" });
     let plugin =
-        json!({ "id": "demo--greeter", "version": "1.2.0", "state": "enabled", "license": "MIT", "source": source });
+        json!({ "id": "greeter", "version": "1.2.0", "state": "enabled", "license": "MIT", "source": source });
     expect(&host.call("plugin/list", json!({})), json!({ "plugins": [plugin] }));
     assert_eq!(host.tool("greet", json!({}))["value"], "HELLO 3");
 }
