@@ -23,6 +23,8 @@ mod yaml;
 
 use std::process::ExitCode;
 
+pub use os::allocator;
+
 /// The whole program: reads the command line and does what it says.
 pub fn main() -> ExitCode {
     engine::with_stack(frontends::cli::main)

@@ -46,6 +46,7 @@ fn add_globals(names_of: fn(&'static Builtin) -> &'static [&'static str]) {
 pub fn module_name(specifier: &str) -> Option<String> {
     let name = match row_named(specifier) {
         Some(row) => row.names[0].to_owned(),
+        None if dsh::manifest(specifier).is_some() => specifier.to_owned(),
         None => format!("node:{}", node::catalog::module_meant_by(specifier)?),
     };
     Some(format!("{HOST_FILES}{IMPORTS}{name}"))
@@ -96,6 +97,9 @@ impl Loader for HostModules {
 
 /// What a plugin gets by importing `specifier`. As in Node, each member of a default export is an export too.
 fn exports_of(specifier: &str, lifetime: &Fiber) -> JsResult<Value> {
+    if let Some(manifest) = dsh::manifest(specifier) {
+        return Ok(Value::object().with("default", manifest()));
+    }
     let row = row_named(specifier);
     let missing_grant = row.and_then(|row| row.grant).filter(|&grant| !lifetime.is_granted(grant));
     let (default, holder) = match row {

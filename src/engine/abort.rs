@@ -81,7 +81,16 @@ struct Source {
 impl AbortSource {
     /// A placeholder for the signal, for a lazy object.
     pub fn signal(&self) -> Value {
+        Self::signal_of(self.0.clone())
+    }
+
+    /// Gives what [`signal`](Self::signal) does, also once the call is over.
+    pub fn signals(&self) -> impl Fn() -> Value + use<> {
         let source = self.0.clone();
+        move || Self::signal_of(source.clone())
+    }
+
+    fn signal_of(source: Rc<RefCell<Source>>) -> Value {
         Value::later(move || {
             let controller = Realm::import_host("web/abort.js")?.get("AbortController")?.construct(&[])?;
             let reason = source.borrow().reason;

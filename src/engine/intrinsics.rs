@@ -3,7 +3,9 @@
 //! The host's JavaScript imports them from `host:intrinsics`. Saving a method makes the engine build it, which costs
 //! every realm some memory, so the list has only what is used.
 
-use std::{cell::RefCell, collections::HashMap, sync::LazyLock};
+use std::{cell::RefCell, sync::LazyLock};
+
+use rustc_hash::FxHashMap;
 
 use super::{JsResult, Realm, Value, runtime};
 
@@ -18,7 +20,7 @@ const SAVED: &[(&str, &str)] = &[
     ("Object", "prototype keys freeze"),
     ("Function", "prototype"),
     ("Array", "prototype isArray"),
-    ("Symbol", "for iterator asyncIterator toStringTag"),
+    ("Symbol", "for iterator asyncIterator toStringTag replace species split"),
     (
         "Reflect",
         "apply construct defineProperty deleteProperty get getOwnPropertyDescriptor getPrototypeOf has \
@@ -26,6 +28,8 @@ const SAVED: &[(&str, &str)] = &[
     ),
     ("JSON", "parse stringify"),
     ("Array.prototype", "shift sort splice"),
+    ("RegExp", "prototype"),
+    ("RegExp.prototype", "exec"),
     ("Date", "prototype now"),
     ("Date.prototype", "getTime"),
     ("Map", "prototype"),
@@ -48,7 +52,7 @@ static PATHS: LazyLock<Vec<String>> = LazyLock::new(|| {
     SAVED.iter().flat_map(paths_of).collect()
 });
 
-static INDICES: LazyLock<HashMap<&'static str, usize>> =
+static INDICES: LazyLock<FxHashMap<&'static str, usize>> =
     LazyLock::new(|| PATHS.iter().enumerate().map(|(index, path)| (path.as_str(), index)).collect());
 
 #[derive(Default)]

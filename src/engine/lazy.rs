@@ -3,13 +3,18 @@
 //! A lazy object forwards every operation to a plain object behind it, where a placeholder stands for each value
 //! that nobody has read yet. Accessors would be simpler, but show in descriptors and outlive `Object.freeze`.
 
-use std::{ffi::c_int, ptr, rc::Rc};
+use std::{cell::RefCell, ffi::c_int, ptr, rc::Rc};
 
 use rquickjs_sys as q;
 
 use super::{JsResult, Realm, Value, atom::Atom, native, runtime};
 
 struct Placeholder;
+
+/// What fills the plain object, until that has been done.
+struct Unfilled(RefCell<Option<Rc<Fill>>>);
+
+type Fill = dyn Fn(Value, &[Value]);
 
 static METHODS: q::JSClassExoticMethods = q::JSClassExoticMethods {
     get_own_property: Some(get_own_property),
@@ -50,6 +55,13 @@ impl Value {
         lazy
     }
 
+    /// A lazy object whose very keys wait until a script looks at it. `fill` then gets the plain object, and `held`.
+    pub fn object_later(held: &[Value], fill: impl Fn(Value, &[Value]) + 'static) -> Self {
+        let held = held.iter().cloned().chain([Self::object()]).collect();
+        Self::hosted(runtime::current().classes.lazy, &Self::intrinsic("Object.prototype"), None, held)
+            .tagged(Rc::new(Unfilled(RefCell::new(Some(Rc::new(fill))))))
+    }
+
     pub(super) fn is_extensible(&self) -> JsResult<bool> {
         // SAFETY: the context and the value are live.
         self.ask(|context, object| unsafe { q::JS_IsExtensible(context, object) })
@@ -66,8 +78,18 @@ pub(super) fn class() -> q::JSClassDef {
     q::JSClassDef { exotic: ptr::from_ref(&METHODS).cast_mut(), ..native::data_class() }
 }
 
-fn behind(lazy: q::JSValue) -> Value {
-    Value::lent(lazy).held().pop().unwrap_or_default()
+fn behind(lazy: q::JSValue) -> JsResult<Value> {
+    let lazy = Value::lent(lazy);
+    let mut held = lazy.held();
+    let plain = held.pop().unwrap_or_default();
+    if let Some(unfilled) = lazy.own_data::<Unfilled>()
+        && let Some(fill) = { unfilled.0.borrow().clone() }
+    {
+        fill(plain.clone(), &held);
+        Realm::check_running()?;
+        unfilled.0.take();
+    }
+    Ok(plain)
 }
 
 unsafe extern "C" fn get_own_property(
@@ -79,7 +101,7 @@ unsafe extern "C" fn get_own_property(
     native::callback(-1, || {
         // SAFETY: the engine passes a live key, and a descriptor to fill or null.
         let is_found =
-            behind(lazy).ask(|context, plain| unsafe { q::JS_GetOwnProperty(context, descriptor, plain, key) })?;
+            behind(lazy)?.ask(|context, plain| unsafe { q::JS_GetOwnProperty(context, descriptor, plain, key) })?;
         // SAFETY: as above, and it has been filled.
         if is_found && let Some(descriptor) = unsafe { descriptor.as_mut() } {
             // A data property's getter and setter are `undefined`, so nothing leaks when building its value fails.
@@ -127,5 +149,5 @@ unsafe extern "C" fn define(
 }
 
 fn forward(lazy: q::JSValue, call: impl FnOnce(*mut q::JSContext, q::JSValue) -> c_int + Copy) -> c_int {
-    native::callback(-1, || behind(lazy).ask(call).map(c_int::from))
+    native::callback(-1, || behind(lazy)?.ask(call).map(c_int::from))
 }

@@ -40,6 +40,7 @@ mod promise;
 mod realm;
 mod reflect;
 mod runtime;
+mod search;
 mod stack;
 #[cfg(test)]
 mod tests;

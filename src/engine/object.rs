@@ -109,6 +109,16 @@ impl Value {
             .ask(|context, object| unsafe { q::JS_DefinePropertyValue(context, object, key, value, flags as c_int) });
     }
 
+    /// For a plain object or array that the host has just made, on which no script can run and nothing takes long.
+    #[inline]
+    pub(super) fn define_fresh(&self, key: &Atom, value: Value) {
+        let (key, value) = (key.raw(), value.into_raw());
+        if let Some((home, object)) = self.at_home() {
+            // SAFETY: the object is of the key's runtime, and the engine takes over the value.
+            unsafe { q::JS_DefinePropertyValue(home.context, object, key, value, q::JS_PROP_C_W_E as c_int) };
+        }
+    }
+
     pub(super) fn define_accessor(&self, key: &str, getter: Value, setter: Value, flags: u32) {
         let atom = Atom::new(key);
         let key = atom.raw();

@@ -136,6 +136,7 @@ fn add_built_ins() -> JsResult<()> {
     }
     runtime.intrinsics.save()?;
     describe_natives_as_v8_does()?;
+    super::search::install()?;
     jobs::follow_waiters(Value::intrinsic("Promise"))
 }
 

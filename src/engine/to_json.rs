@@ -25,7 +25,7 @@ pub enum Strictness {
 impl Value {
     /// The value as JSON text. An error names the faulty part by its path from `name`.
     pub fn to_json_text(&self, name: &str, strictness: Strictness) -> JsResult<String> {
-        let mut writer = Writer { bytes: Vec::new(), parents: Vec::new(), strictness };
+        let mut writer = Writer { bytes: Vec::with_capacity(128), parents: Vec::new(), strictness };
         let (cause, message) = match writer.value(&self.clone().into_local()?) {
             Ok(()) => return Ok(String::from_utf8(writer.bytes).expect("only text was written")),
             Err(Problem::Thrown(throw)) => return Err(throw),
@@ -81,7 +81,8 @@ impl Writer {
             q::JS_TAG_UNDEFINED | q::JS_TAG_NULL => self.bytes.extend(b"null"),
             q::JS_TAG_BOOL => _ = write!(self.bytes, "{}", value.is_truthy()),
             q::JS_TAG_STRING | q::JS_TAG_STRING_ROPE => self.string(value)?,
-            q::JS_TAG_INT | q::JS_TAG_FLOAT64 if value.as_f64().is_some_and(f64::is_finite) => {
+            q::JS_TAG_INT => _ = serde_json::to_writer(&mut self.bytes, &(value.as_f64().unwrap_or(0.0) as i64)),
+            q::JS_TAG_FLOAT64 if value.as_f64().is_some_and(f64::is_finite) => {
                 value.with_str(|digits| self.bytes.extend(digits.as_bytes()))?;
             }
             q::JS_TAG_FLOAT64 => return refuse(value.coerce_string()?),

@@ -45,7 +45,9 @@ pub fn restore_all(value: &mut Json) {
 
 /// A quick look at a JSON text. If it gives `false`, there is nothing to restore.
 pub fn may_be_disguised(json: &str) -> bool {
-    ["\u{2011}", "\u{a0}", r"\u2011", r"\u00a0", r"\u00A0"].iter().any(|spelling| json.contains(spelling))
+    let spellings = ["\u{2011}", "\u{a0}", r"\u2011", r"\u00a0", r"\u00A0"];
+    let mut first_bytes = memchr::memchr3_iter(0xe2, 0xc2, b'\\', json.as_bytes());
+    first_bytes.any(|at| spellings.iter().any(|spelling| json.as_bytes()[at..].starts_with(spelling.as_bytes())))
 }
 
 /// Undoes [`disguise`]. A look-alike stays where that would not have put it, and where the host's rule would match.

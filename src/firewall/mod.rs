@@ -4,14 +4,15 @@
 //! the host's output comes back in `context/sync`, text that only the app's rule stops would wedge a conversation.
 
 pub mod blank;
+mod hints;
 mod look_alikes;
 pub mod secrets;
 
 use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
+use hints::find_prefix;
 pub use look_alikes::{defuse, disguise, disguise_all, may_be_disguised, restore_all};
 use regex::{Captures, Regex};
-use wide::u8x16;
 
 use crate::{
     base::config::Config,
@@ -20,13 +21,10 @@ use crate::{
 
 const KEY_FRAGMENTS: [&str; 7] =
     ["apikey", "authorization", "accesstoken", "refreshtoken", "secretkey", "clientsecret", "password"];
-static ENDINGS: Endings = Endings::new(&KEY_FRAGMENTS);
 
 const REDACTED: &str = "<redacted>";
 
 const NO_BREAK_SPACE: char = '\u{a0}';
-
-const LANES: usize = 16;
 
 /// JavaScript's `\b` and `\s`, spelt out. Compiled only once a text holds `sk-` or `bearer`.
 static HOST_RULE: LazyLock<Regex> = LazyLock::new(|| {
@@ -48,7 +46,7 @@ pub fn locate(value: &Raw, name: &str, hits: &[usize]) -> Option<String> {
 }
 
 pub fn refuses_key(key: &str) -> bool {
-    if key.is_ascii() && !ENDINGS.occur_in(key.as_bytes()) {
+    if !hints::may_hold_fragment(key) {
         return false;
     }
     let letters: String = key.chars().flat_map(char::to_lowercase).filter(char::is_ascii_lowercase).collect();
@@ -169,9 +167,10 @@ impl json::Strings for Guard<'_> {
     #[inline(always)]
     fn key(&mut self, span: Range<usize>, escapes: Escapes) {
         let is_refused = match escapes {
-            // The shortest fragment has six letters, and the span has its quotes.
-            _ if span.len() < 8 => false,
-            Escapes::None => refuses_key(&self.text[span.clone()]),
+            Escapes::None => {
+                hints::may_be_refused_key(&self.text.as_bytes()[span.start + 1..], span.len() - 2)
+                    && refuses_key(&self.text[span.clone()])
+            }
             _ => refuses_key(&Cursor::new(self.text, span.start).string()),
         };
         if is_refused {
@@ -179,6 +178,7 @@ impl json::Strings for Guard<'_> {
         }
     }
 
+    #[inline(always)]
     fn value(&mut self, span: Range<usize>, escapes: Escapes) {
         let suspect = self.next_prefix.is_some_and(|at| at < span.end);
         if suspect {
@@ -187,76 +187,6 @@ impl json::Strings for Guard<'_> {
         if (suspect || escapes == Escapes::Disguising) && refuses_text(&Cursor::new(self.text, span.start).string()) {
             self.hits.push(span.start);
         }
-    }
-}
-
-/// The first `sk-`, or `bearer` in any case, from `from` on.
-fn find_prefix(text: &str, from: usize) -> Option<usize> {
-    let bytes = text.as_bytes();
-    let starts_one = |&at: &usize| match bytes[at] {
-        b's' => bytes[at..].starts_with(b"sk-"),
-        b'b' | b'B' => bytes.get(at..at + 6).is_some_and(|word| word.eq_ignore_ascii_case(b"bearer")),
-        _ => false,
-    };
-    let mut start = from;
-    while start < bytes.len() {
-        if bytes[start..].first_chunk().is_none_or(may_start_prefix)
-            && let Some(at) = (start..bytes.len().min(start + LANES)).find(starts_one)
-        {
-            return Some(at);
-        }
-        start += LANES;
-    }
-    None
-}
-
-/// Tests the first [`LANES`] positions at once, for `?k-` and `b??r?r`.
-#[inline(always)]
-fn may_start_prefix(block: &[u8; LANES + 5]) -> bool {
-    let from = |offset: usize| u8x16::from_array(block[offset..offset + LANES].try_into().unwrap_or_default());
-    let is = |offset, byte| from(offset).simd_eq(u8x16::splat(byte));
-    let is_letter = |offset, letter| (from(offset) | u8x16::splat(0x20)).simd_eq(u8x16::splat(letter));
-    ((is(1, b'k') & is(2, b'-')) | (is_letter(0, b'b') & is_letter(3, b'r') & is_letter(5, b'r'))).any()
-}
-
-/// The last eight letters of each fragment, in a shift-and automaton with a bit for each. Few keys hold one, so it
-/// spares nearly all of them the full search.
-struct Endings {
-    /// Where each letter of the alphabet stands.
-    places: [u64; 26],
-    firsts: u64,
-    lasts: u64,
-}
-
-impl Endings {
-    const fn new(mut fragments: &[&str]) -> Self {
-        let mut all = Self { places: [0; 26], firsts: 0, lasts: 0 };
-        let mut bit = 1;
-        while let [fragment, others @ ..] = fragments {
-            let (_, mut letters) = fragment.as_bytes().split_at(fragment.len().saturating_sub(8));
-            all.firsts |= bit;
-            while let [letter, rest @ ..] = letters {
-                all.places[(*letter - b'a') as usize] |= bit;
-                letters = rest;
-                bit <<= 1;
-            }
-            all.lasts |= bit >> 1;
-            fragments = others;
-        }
-        all
-    }
-
-    /// In any case, and whatever lies between the letters.
-    fn occur_in(&self, ascii: &[u8]) -> bool {
-        let mut matched = 0;
-        let mut reached = 0;
-        for byte in ascii {
-            if let Some(places) = self.places.get(usize::from((byte | 0x20).wrapping_sub(b'a'))) {
-                matched = (matched << 1 | self.firsts) & places;
-                reached |= matched;
-            }
-        }
-        reached & self.lasts != 0
     }
 }
 
@@ -301,6 +231,19 @@ mod tests {
         #[test]
         fn a_defused_text_passes_both_rules(text in NEAR_MISSES) {
             prop_assert_eq!(Rules { app: true }.check_text(&defuse(&text)), Ok(()));
+        }
+    }
+
+    #[test]
+    fn the_scan_finds_every_fragment_as_a_key_and_every_prefix_at_every_offset() {
+        for key in KEY_FRAGMENTS.into_iter().chain(["API_KEY", "api\u{212a}ey"]) {
+            assert_eq!(scan(&format!(r#"{{"{key}":1}}"#)).unwrap().1, [1], "{key}");
+        }
+        for (prefix, offset) in ["sk-", "bEAReR"].into_iter().flat_map(|prefix| (0..200).map(move |at| (prefix, at))) {
+            for tail in [0, 100] {
+                let text = format!("{}{prefix}{}", &"k-bunker".repeat(25)[..offset], " ".repeat(tail));
+                assert_eq!(find_prefix(&text, 0), Some(offset), "{text}");
+            }
         }
     }
 

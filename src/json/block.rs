@@ -1,4 +1,4 @@
-//! Searching a string's text sixteen bytes at a time. The crate is built for size, so nothing else would do that.
+//! Searching a string's text sixteen bytes at a time.
 
 use wide::u8x16;
 
@@ -8,6 +8,36 @@ pub const LANES: usize = 16;
 #[inline(always)]
 pub fn end_of_plain_text(bytes: &[u8], at: usize) -> usize {
     find(bytes, at, ends_plain_text)
+}
+
+/// Like [`end_of_plain_text`], but it passes over most of `\"`, `\n` and `\/`, which prose is full of. It never stops
+/// within an escape.
+#[inline(always)]
+pub fn end_of_prose(bytes: &[u8], mut at: usize) -> usize {
+    if bytes.get(at) == Some(&b'"') {
+        return at;
+    }
+    let start = at;
+    while let Some(window) = bytes[at..].first_chunk::<{ LANES + 1 }>() {
+        let (block, following) = (from(window, 0), from(window, 1));
+        let is = |block: u8x16, byte| block.simd_eq(u8x16::splat(byte));
+        let is_backslash = is(block, b'\\');
+        // Each lane judges its step to the next. A quote needs a backslash before it, which needs one of the three.
+        let is_other_escape = is_backslash & (is(following, b'n') | is(following, b'/'));
+        let stops = ((is_backslash ^ is(following, b'"')) ^ is_other_escape) | is_control(block);
+        if stops.any() {
+            let stop = at + first(stops);
+            return if matches!(bytes[stop], b'\\' | ..b' ') { stop } else { stop + 1 };
+        }
+        at += LANES;
+    }
+    end_of_plain_text(bytes, if at > start && bytes[at - 1] == b'\\' { at + 1 } else { at })
+}
+
+/// The block at `offset` of a window that is long enough for it.
+#[inline(always)]
+pub fn from<const BYTES: usize>(window: &[u8; BYTES], offset: usize) -> u8x16 {
+    u8x16::from_array(window[offset..offset + LANES].try_into().unwrap_or_default())
 }
 
 /// The first byte from `at` on that `mark` marks. It must mark 0, which stands for the end.
@@ -44,11 +74,15 @@ pub fn first(marks: u8x16) -> usize {
 
 #[inline(always)]
 fn ends_plain_text(block: u8x16) -> u8x16 {
-    let is_control = block.min(u8x16::splat(0x1f)).simd_eq(block);
-    is_control | block.simd_eq(u8x16::splat(b'"')) | block.simd_eq(u8x16::splat(b'\\'))
+    is_control(block) | block.simd_eq(u8x16::splat(b'"')) | block.simd_eq(u8x16::splat(b'\\'))
 }
 
 #[inline(always)]
 pub fn ends_plain_ascii(block: u8x16) -> u8x16 {
     ends_plain_text(block) | block
+}
+
+#[inline(always)]
+fn is_control(block: u8x16) -> u8x16 {
+    block.min(u8x16::splat(0x1f)).simd_eq(block)
 }

@@ -27,6 +27,7 @@ impl<'a> Cursor<'a> {
         Self { text, at }
     }
 
+    #[inline]
     pub fn kind(&self) -> Kind {
         match self.byte() {
             b'"' => Kind::String,
@@ -45,6 +46,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves to the next item or key of the open container, or past its end.
+    #[inline]
     pub fn next_entry(&mut self) -> bool {
         self.skip_separators();
         let closed = matches!(self.byte(), b']' | b'}');
@@ -53,12 +55,14 @@ impl<'a> Cursor<'a> {
     }
 
     /// Reads a key and moves to its value.
+    #[inline(always)]
     pub fn key(&mut self) -> Cow<'a, str> {
         let key = self.string();
         self.skip_separators();
         key
     }
 
+    #[inline(always)]
     pub fn string(&mut self) -> Cow<'a, str> {
         self.at += 1;
         let plain = self.plain_text();
@@ -103,34 +107,61 @@ impl<'a> Cursor<'a> {
 
     /// Like [`string_in`](Self::string_in), straight to UTF-16. It is most of the cost of handing a conversation to a plugin.
     pub fn utf16_string_in<'b>(&mut self, buffer: &'b mut Vec<u16>) -> &'b [u16] {
-        let mut length = 0;
-        self.at += 1;
+        let bytes = self.text.as_bytes();
+        let (mut at, mut length) = (self.at + 1, 0);
         loop {
-            if buffer.len() < length + 2 * LANES {
+            let Some(room) = buffer.get_mut(length..).and_then(<[u16]>::first_chunk_mut::<{ 2 * LANES }>) else {
                 buffer.resize(2 * (length + 2 * LANES), 0);
-            }
+                continue;
+            };
             // A whole block is widened, and only its plain start is kept.
-            let block = block::load(self.text.as_bytes(), self.at);
-            buffer[length..length + LANES].copy_from_slice(&u16x16::from(block).to_array());
-            let plain = block::first(block::ends_plain_ascii(block));
-            (self.at, length) = (self.at + plain, length + plain);
-            match self.byte() {
-                b'"' => break,
-                b'\\' => length += self.escape().encode_utf16(&mut buffer[length..]).len(),
-                _ => {
-                    for character in self.text[self.at..].chars().take(LANES / 2).take_while(|next| !next.is_ascii()) {
-                        length += character.encode_utf16(&mut buffer[length..]).len();
-                        self.at += character.len_utf8();
+            let block = block::load(bytes, at);
+            room[..LANES].copy_from_slice(&u16x16::from(block).to_array());
+            let mut filled = block::first(block::ends_plain_ascii(block));
+            at += filled;
+            while filled != LANES && filled < room.len() - 1 {
+                let (unit, size) = match bytes[at..] {
+                    [first @ 0xe0..=0xef, second, third, ..] => {
+                        (u16::from(first) << 12 | u16::from(second & 0x3f) << 6 | u16::from(third & 0x3f), 3)
                     }
-                }
+                    [b'\\', b'n', ..] => (b'\n'.into(), 2),
+                    [b'\\', literal @ (b'"' | b'/'), ..] => (literal.into(), 2),
+                    [b'"', ..] => {
+                        self.at = at + 1;
+                        return &buffer[..length + filled];
+                    }
+                    [b'\\' | 0x80.., ..] => {
+                        self.at = at;
+                        filled += self.rare_character().encode_utf16(&mut room[filled..]).len();
+                        at = self.at;
+                        continue;
+                    }
+                    _ => break,
+                };
+                room[filled] = unit;
+                (at, filled) = (at + size, filled + 1);
             }
+            length += filled;
         }
-        self.at += 1;
-        &buffer[..length]
+    }
+
+    #[inline(never)]
+    fn rare_character(&mut self) -> char {
+        if self.byte() == b'\\' {
+            return self.escape();
+        }
+        let character = self.text[self.at..].chars().next().unwrap_or_default();
+        self.at += character.len_utf8();
+        character
     }
 
     pub fn number(&mut self) -> f64 {
-        self.bare_word().parse().unwrap_or(f64::NAN)
+        let word = self.bare_word();
+        // The general parser takes several times as long over a count or a time.
+        match word.parse::<u64>() {
+            Ok(whole) if whole <= super::MAX_SAFE_INTEGER => whole as f64,
+            _ => word.parse().unwrap_or(f64::NAN),
+        }
     }
 
     /// Moves past the value here.
@@ -155,6 +186,7 @@ impl<'a> Cursor<'a> {
         self.text.as_bytes()[self.at]
     }
 
+    #[inline(always)]
     fn skip_separators(&mut self) {
         while matches!(self.byte(), b',' | b':' | ..=b' ') {
             self.at += 1;
@@ -178,11 +210,12 @@ impl<'a> Cursor<'a> {
     fn skip_string(&mut self) {
         self.at = block::end_of_plain_text(self.text.as_bytes(), self.at + 1);
         while self.byte() == b'\\' {
-            self.at = block::end_of_plain_text(self.text.as_bytes(), self.at + 2);
+            self.at = block::end_of_prose(self.text.as_bytes(), self.at + 2);
         }
         self.at += 1;
     }
 
+    #[inline(never)]
     fn decode_rest(&mut self, decoded: &mut String) {
         while self.byte() == b'\\' {
             decoded.push(self.escape());

@@ -4,7 +4,7 @@
 //! and can be walked, deserialised or handed to a plugin. Unlike `serde_json`, all of this takes lone surrogates
 //! (as U+FFFD) and numbers as JavaScript does.
 
-mod block;
+pub mod block;
 mod cursor;
 mod de;
 mod raw;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::block::end_of_plain_text;
+use super::block::{end_of_plain_text, end_of_prose};
 
 /// Containers down to this depth are indexed: enough to reach the `data` of a synced event without a second pass.
 const INDEXED_DEPTH: usize = 5;
@@ -111,10 +111,13 @@ impl Scanner<'_> {
     /// The next byte that is not white space.
     #[inline(always)]
     fn peek(&mut self) -> u8 {
-        while matches!(self.byte(), b' ' | b'\t' | b'\n' | b'\r') {
-            self.at += 1;
+        loop {
+            match self.byte() {
+                byte @ b'!'.. => return byte,
+                b' ' | b'\t' | b'\n' | b'\r' => self.at += 1,
+                control => return control,
+            }
         }
-        self.byte()
     }
 
     #[inline(always)]
@@ -130,6 +133,7 @@ impl Scanner<'_> {
     }
 
     /// Reads a key and its colon.
+    #[inline(always)]
     fn key(&mut self, strings: &mut impl Strings) -> Result<(), SyntaxError> {
         if self.peek() != b'"' {
             return Err(self.expected("a quoted key"));
@@ -143,26 +147,31 @@ impl Scanner<'_> {
 
     #[inline(always)]
     fn string(&mut self) -> Result<Escapes, SyntaxError> {
-        let mut escapes = Escapes::None;
-        self.at += 1;
+        self.at = end_of_plain_text(self.bytes, self.at + 1);
+        if self.eat(b'"') { Ok(Escapes::None) } else { self.rest_of_string() }
+    }
+
+    /// From its first escape on.
+    #[inline(never)]
+    fn rest_of_string(&mut self) -> Result<Escapes, SyntaxError> {
+        let mut escapes = Escapes::Ordinary;
         loop {
-            self.at = end_of_plain_text(self.bytes, self.at);
-            match self.bytes[self.at..] {
+            let length = match self.bytes[self.at..] {
                 [b'"', ..] => {
                     self.at += 1;
                     return Ok(escapes);
                 }
-                [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => {
-                    (self.at, escapes) = (self.at + 2, escapes.max(Escapes::Ordinary))
-                }
+                [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
                 [b'\\', b'u', a, b, c, d, ..] if [a, b, c, d].iter().all(u8::is_ascii_hexdigit) => {
-                    let is_printable = matches!([a, b, c], [b'0', b'0', b'2'..=b'7']);
-                    escapes = escapes.max(if is_printable { Escapes::Disguising } else { Escapes::Ordinary });
-                    self.at += 6;
+                    if matches!([a, b, c], [b'0', b'0', b'2'..=b'7']) {
+                        escapes = Escapes::Disguising;
+                    }
+                    6
                 }
                 [b'\\', ..] => return Err(self.expected("a valid escape")),
                 _ => return Err(self.expected("a closing quote")),
-            }
+            };
+            self.at = end_of_prose(self.bytes, self.at + length);
         }
     }
 
@@ -191,9 +200,7 @@ impl Scanner<'_> {
 
     fn digits(&mut self, expected: &'static str) -> Result<(), SyntaxError> {
         let start = self.at;
-        while self.byte().is_ascii_digit() {
-            self.at += 1;
-        }
+        self.at += self.bytes[start..].iter().take_while(|byte| byte.is_ascii_digit()).count();
         if self.at > start { Ok(()) } else { Err(self.expected(expected)) }
     }
 }

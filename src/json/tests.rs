@@ -54,6 +54,12 @@ proptest! {
     }
 
     #[test]
+    fn a_long_string_ends_where_serde_says(text in r#""(a{0,20}|\\[n/"\\t]|\\u0041|[n/é]){0,12}[\\"\x01]?(a{0,20}|\\[n"\\]){0,4}" {0,20}"#) {
+        let ours = parse(&format!("[{text},1]")).ok().map(|list| Json::from_iter(list.items().map(|item| item.to_json())));
+        prop_assert_eq!(ours, serde_json::from_str::<Json>(&format!("[{text},1]")).ok(), "{}", text);
+    }
+
+    #[test]
     fn decodes_any_run_of_utf16_escapes(units in prop::collection::vec(prop_oneof![0xd7fe..0xe002_u16, any::<u16>()], 0..6)) {
         let escaped: String = units.iter().map(|unit| format!("\\u{unit:04x}")).collect();
         prop_assert_eq!(parse(&format!("\"{escaped}\"")).unwrap().to_json(), Json::from(String::from_utf16_lossy(&units)));

@@ -22,21 +22,21 @@ const MAX_RESULT_BYTES: usize = 64 << 10;
 /// The parts of a stored manifest that only the host needs.
 const PRIVATE_FIELDS: [&str; 2] = ["platform", "manifest"];
 
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Default, PartialEq, Serialize, JsonSchema)]
 pub struct NativeClients {
     revision: u64,
     scope: Scope,
     plugins: Vec<NativeClient>,
 }
 
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Default, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Scope {
     #[default]
     Process,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct NativeClient {
     plugin_id: String,

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code, reason = "the standard library lacks these system calls")]
 
+pub mod allocator;
 pub mod clock;
 pub mod files;
 pub mod fork;

@@ -4,12 +4,13 @@ use std::{
     cell::{Cell, RefCell},
     collections::VecDeque,
     fs::File,
-    io::{self, ErrorKind, IsTerminal, Read, Write},
+    io::{self, ErrorKind, IoSlice, IsTerminal, Write},
     os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd},
     rc::Rc,
     time::Duration,
 };
 
+use rustix::buffer::spare_capacity;
 use tokio::{
     io::{Interest, unix::AsyncFd},
     sync::Notify,
@@ -90,23 +91,25 @@ impl Input {
         })
     }
 
-    pub async fn read(&mut self, buffer: &mut [u8]) -> io::Result<Arrival> {
+    /// Fills some of the spare capacity of `buffer`, which must have some.
+    pub async fn read(&mut self, buffer: &mut Vec<u8>) -> io::Result<Arrival> {
+        let append = |file: &File, buffer: &mut Vec<u8>| Ok(rustix::io::read(file, spare_capacity(buffer))?);
         let (file, is_terminal) = match self {
             Self::Stream { file, is_terminal } => (file, *is_terminal),
             Self::Ready(file) => {
                 tasks::yield_to_io().await;
-                return file.read(buffer).map(|bytes| Arrival { bytes, waited: Duration::ZERO });
+                return append(file, buffer).map(|bytes| Arrival { bytes, waited: Duration::ZERO });
             }
         };
         loop {
             let mut ready = file.readable().await?;
-            let Ok(outcome) = ready.try_io(|file| file.get_ref().read(buffer)) else { continue };
+            let Ok(outcome) = ready.try_io(|file| append(file.get_ref(), buffer)) else { continue };
             let bytes = outcome?;
             let now = clock::rough_cpu_time();
             let waited = now.saturating_sub(EMPTY_AT.replace(now));
             // A short read has emptied the stream, so the read that would say so is saved. A terminal gives one line at
             // a time. If more is waiting, timers and signals get their turn first.
-            if bytes < buffer.len() && !is_terminal {
+            if buffer.len() < buffer.capacity() && !is_terminal {
                 ready.clear_ready();
             } else {
                 tasks::yield_to_io().await;
@@ -132,13 +135,14 @@ impl Output {
     }
 
     /// Writes a whole line, now if the reader keeps up and otherwise in the background.
-    pub fn send(self: &Rc<Self>, line: String) {
+    pub fn send<const PARTS: usize>(self: &Rc<Self>, line: [&str; PARTS]) {
         // What the reader sends in return has not been waiting.
         look_at_input();
         let mut unsent = self.unsent.borrow_mut();
         let was_idle = unsent.is_empty();
-        let written = if was_idle { self.write(line.as_bytes()) } else { 0 };
-        unsent.extend(&line.as_bytes()[written..]);
+        let mut parts = line.map(|part| IoSlice::new(part.as_bytes()));
+        let rest = if was_idle { self.write(&mut parts) } else { &mut parts };
+        rest.iter().for_each(|part| unsent.extend(&**part));
         if was_idle && !unsent.is_empty() {
             tasks::spawn(self.clone().drain());
         }
@@ -163,17 +167,16 @@ impl Output {
         }
     }
 
-    /// Gives how many bytes need no further attention.
-    fn write(&self, bytes: &[u8]) -> usize {
-        let mut written = 0;
-        while written < bytes.len() && !self.closed.get() {
-            match (&self.file).write(&bytes[written..]) {
-                Ok(count) => written += count,
-                Err(error) if error.kind() == ErrorKind::WouldBlock => return written,
+    /// Gives what the reader has no room for yet.
+    fn write<'a, 'b>(&self, mut parts: &'a mut [IoSlice<'b>]) -> &'a mut [IoSlice<'b>] {
+        while !parts.is_empty() && !self.closed.get() {
+            match (&self.file).write_vectored(parts) {
+                Ok(count) => IoSlice::advance_slices(&mut parts, count),
+                Err(error) if error.kind() == ErrorKind::WouldBlock => return parts,
                 Err(error) => self.closed.set(error.kind() != ErrorKind::Interrupted),
             }
         }
-        bytes.len()
+        &mut []
     }
 
     /// Joins epoll only while there is a backlog, so that a reader who keeps up never wakes the loop.
@@ -188,7 +191,7 @@ impl Output {
             self.closed.update(|closed| closed || ready.is_none());
             let mut unsent = self.unsent.borrow_mut();
             let front = unsent.as_slices().0;
-            let written = self.write(front);
+            let written = front.len() - self.write(&mut [IoSlice::new(front)]).first().map_or(0, |rest| rest.len());
             if let Some(ready) = ready.as_mut().filter(|_| written < front.len()) {
                 ready.clear_ready();
             }

@@ -3,8 +3,12 @@
 //! The place that it gives is the last one that it noted before the call: the callee's last name, or the last name
 //! or call among its arguments. So `a(b())` may be about either.
 
+use std::ops::Range;
+
 use oxc::{
-    ast::ast::{ArrowFunctionExpression, CallExpression, Expression, Function, IdentifierReference},
+    ast::ast::{
+        Argument, ArrowFunctionExpression, CallExpression, Expression, Function, IdentifierReference, NewExpression,
+    },
     ast_visit::{Visit, walk},
     semantic::ScopeFlags,
     span::{GetSpan, SourceType},
@@ -36,6 +40,20 @@ struct Finder {
 }
 
 impl Finder {
+    /// `places` are those that the engine can give for this call.
+    fn visit_call(&mut self, callee: &Expression, arguments: &[Argument], places: Range<u32>) {
+        if !places.contains(&self.offset) {
+            return self.visit_expression(callee);
+        }
+        self.around.push(name_of(callee).filter(|name| name.len() <= MAX_NAME_BYTES));
+        self.note_candidates();
+        if self.offset < callee.span().end && !matches!(callee, Expression::Identifier(_)) {
+            self.visit_expression(callee);
+        }
+        arguments.iter().for_each(|argument| self.visit_argument(argument));
+        self.around.pop();
+    }
+
     fn note_candidates(&mut self) {
         self.found = self.around.iter().rev().take(MAX_CANDIDATES).flatten().cloned().collect();
     }
@@ -49,25 +67,11 @@ impl Finder {
 
 impl<'a> Visit<'a> for Finder {
     fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
-        let last_name = match call.callee.without_parentheses() {
-            Expression::Identifier(name) => name.span.start,
-            // The engine notes no place for a method of a literal, only one for the literal.
-            Expression::StaticMemberExpression(member) if is_literal(&member.object) => member.span.start,
-            Expression::StaticMemberExpression(member) => member.property.span.start,
-            Expression::PrivateFieldExpression(member) => member.field.span.start,
-            Expression::ComputedMemberExpression(member) => member.expression.span().start,
-            other => other.span().end,
-        };
-        if !(last_name..call.span.end).contains(&self.offset) {
-            return self.visit_expression(&call.callee);
-        }
-        self.around.push(name_of(&call.callee).filter(|name| name.len() <= MAX_NAME_BYTES));
-        self.note_candidates();
-        if self.offset < call.callee.span().end {
-            self.visit_expression(&call.callee);
-        }
-        call.arguments.iter().for_each(|argument| self.visit_argument(argument));
-        self.around.pop();
+        self.visit_call(&call.callee, &call.arguments, place_of(&call.callee)..call.span.end);
+    }
+
+    fn visit_new_expression(&mut self, call: &NewExpression<'a>) {
+        self.visit_call(&call.callee, &call.arguments, call.span.start..call.span.end);
     }
 
     /// A name further on would have been noted later, so the calls that have one are not meant.
@@ -84,6 +88,19 @@ impl<'a> Visit<'a> for Finder {
 
     fn visit_arrow_function_expression(&mut self, arrow: &ArrowFunctionExpression<'a>) {
         self.in_other_function(|this| walk::walk_arrow_function_expression(this, arrow));
+    }
+}
+
+/// The first place that the engine can give for a call of `callee`.
+fn place_of(callee: &Expression) -> u32 {
+    match callee.without_parentheses() {
+        Expression::Identifier(name) => name.span.start,
+        // The engine notes no place for a method of a literal, only one for the literal.
+        Expression::StaticMemberExpression(member) if is_literal(&member.object) => member.span.start,
+        Expression::StaticMemberExpression(member) => member.property.span.start,
+        Expression::PrivateFieldExpression(member) => member.field.span.start,
+        Expression::ComputedMemberExpression(member) => member.expression.span().start,
+        other => other.span().end,
     }
 }
 

@@ -148,8 +148,11 @@ impl Imports {
         code.map_err(|error| HostError::new("SyntaxError", format!("{name}:{}: {}", error.line, error.message)).into())
     }
 
-    /// Names the download, if that is what a start was waiting for when its time ran out.
-    pub fn explain(&self, fault: Fault) -> Fault {
+    /// Adds to a failed import what the engine does not say: the download that took too long, or a way out.
+    pub fn explain(&self, mut fault: Fault) -> Fault {
+        if fault.message.contains("Could not find export 'default'") {
+            fault.message += "; it has only named exports, so write import { name } or import * as name";
+        }
         match self.downloading.borrow().first() {
             Some(specifier) if fault.cause == Cause::Timeout => {
                 Fault::new(Cause::Timeout, &format!("the registry did not deliver {specifier:?} in time"))

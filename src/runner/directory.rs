@@ -1,7 +1,7 @@
 //! The handlers and service methods that active runs offer at this moment.
 
 use std::{
-    hash::{DefaultHasher, Hash, Hasher},
+    hash::{Hash, Hasher},
     rc::Rc,
     time::{Duration, Instant},
 };
@@ -27,13 +27,13 @@ const MAX_SERVICE_BYTES: usize = 64 << 10;
 /// Listing the methods of a proxy runs plugin code, which has this long.
 const PATIENCE: Duration = Duration::from_millis(500);
 
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Default, PartialEq, Serialize, JsonSchema)]
 pub struct Directory {
     handlers: Vec<HandlerEntry>,
     services: Vec<ServiceEntry>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct HandlerEntry {
     plugin_id: Rc<str>,
@@ -41,7 +41,7 @@ struct HandlerEntry {
     method: Rc<str>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct ServiceEntry {
     plugin_id: Rc<str>,
@@ -64,7 +64,7 @@ impl Runner {
             let Some(active) = plugin.active() else { continue };
             let Directory { handlers, services } = self.offered_by(&active, &mut room, deadline);
             let hash = || {
-                let mut hasher = DefaultHasher::new();
+                let mut hasher = rustc_hash::FxHasher::default();
                 handlers.iter().for_each(|handler| handler.method.hash(&mut hasher));
                 services.iter().for_each(|service| (&service.name, &service.methods).hash(&mut hasher));
                 hasher.finish()

@@ -15,7 +15,7 @@ use crate::{base::text, json};
 const MAX_DETAIL_BYTES: usize = 1 << 20;
 const MAX_MESSAGE_CHARACTERS: usize = 2000;
 
-#[derive(Serialize, JsonSchema)]
+#[derive(PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PluginEntry {
     plugin_id: Rc<str>,
@@ -32,7 +32,7 @@ pub struct PluginEntry {
     pub latest_run: Option<LatestRun>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PackageEntry {
     pub package_id: Rc<str>,
@@ -42,7 +42,7 @@ pub struct PackageEntry {
     has_client_half: bool,
 }
 
-#[derive(Clone, Serialize, JsonSchema)]
+#[derive(Clone, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RunIds {
     pub plugin_run_id: Rc<str>,
@@ -50,7 +50,7 @@ pub struct RunIds {
 }
 
 /// The last attempt to start.
-#[derive(Serialize, JsonSchema)]
+#[derive(PartialEq, Serialize, JsonSchema)]
 pub struct LatestRun {
     #[serde(flatten)]
     pub ids: RunIds,
@@ -62,7 +62,7 @@ pub struct LatestRun {
     error: Option<LoadError>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct HalfStatus {
     pub status: Status,
@@ -83,7 +83,7 @@ pub enum Status {
     Stopped,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct LoadError {
     phase: &'static str,

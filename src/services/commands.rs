@@ -28,7 +28,7 @@ struct Command {
     handler: Value,
 }
 
-#[derive(Clone, Serialize, JsonSchema)]
+#[derive(Clone, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CommandEntry {
     pub name: String,
@@ -40,7 +40,7 @@ pub struct CommandEntry {
     record_input: Option<bool>,
 }
 
-#[derive(Clone, Serialize, JsonSchema)]
+#[derive(Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Input {
     pub hint: String,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

@@ -110,7 +110,7 @@ pub fn invalid(message: &str) -> RpcError {
     RpcError::new(Code::InvalidRequest, message)
 }
 
-pub fn anonymous(error: RpcError) -> Refusal {
+fn anonymous(error: RpcError) -> Refusal {
     Refusal { id: Json::Null, is_notification: false, error }
 }
 

@@ -21,10 +21,9 @@ pub struct Frames {
     input: Input,
     dialect: Dialect,
     buffer: Vec<u8>,
-    /// `buffer[start..end]` is unread, and has no newline before `searched`.
+    /// `buffer[start..]` is unread, and has no newline before `searched`.
     start: usize,
     searched: usize,
-    end: usize,
     /// What is left of an oversized line, while the rest of it is being thrown away.
     skipping: Option<Skeleton>,
     ended: bool,
@@ -34,18 +33,18 @@ pub struct Frames {
 
 impl Frames {
     pub fn new(input: Input, dialect: Dialect) -> Self {
-        // Zeroed pages cost nothing until a large frame reaches them.
-        let buffer = vec![0; dialect.max_frame_bytes + 1 + READ_BYTES];
+        let buffer = Vec::new();
         let arrived_at = Instant::now();
-        Self { input, dialect, buffer, start: 0, searched: 0, end: 0, skipping: None, ended: false, arrived_at }
+        Self { input, dialect, buffer, start: 0, searched: 0, skipping: None, ended: false, arrived_at }
     }
 
     /// The next line that is not empty, or `None` at the end of input.
     pub async fn next(&mut self) -> io::Result<Option<Frame>> {
         loop {
-            let newline = memchr::memchr(b'\n', &self.buffer[self.searched..self.end]).map(|at| self.searched + at);
-            let has_last_line = self.ended && (self.start < self.end || self.skipping.is_some());
-            if let Some(line_end) = newline.or(has_last_line.then_some(self.end)) {
+            let end = self.buffer.len();
+            let newline = memchr::memchr(b'\n', &self.buffer[self.searched..end]).map(|at| self.searched + at);
+            let has_last_line = self.ended && (self.start < end || self.skipping.is_some());
+            if let Some(line_end) = newline.or(has_last_line.then_some(end)) {
                 match self.take_line(line_end) {
                     Some(frame) => return Ok(Some(frame)),
                     None => continue,
@@ -55,10 +54,10 @@ impl Frames {
                 return Ok(None);
             }
             // One byte more than a frame may still be its CR.
-            if self.skipping.is_some() || self.end - self.start > self.dialect.max_frame_bytes + 1 {
+            if self.skipping.is_some() || end - self.start > self.dialect.max_frame_bytes + 1 {
                 let is_first_piece = self.skipping.is_none();
-                self.skipping.get_or_insert_default().add(&self.buffer[self.start..self.end]);
-                (self.start, self.searched) = (self.end, self.end);
+                self.skipping.get_or_insert_default().add(&self.buffer[self.start..end]);
+                (self.start, self.searched) = (end, end);
                 if is_first_piece && !self.dialect.names_oversized_requests {
                     return Ok(Some(Frame::TooLarge(None)));
                 }
@@ -73,11 +72,14 @@ impl Frames {
         let line = line.strip_suffix(b"\r").unwrap_or(line);
         // A file of requests may have been saved with a byte order mark.
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-        self.start = self.end.min(line_end + 1);
+        self.start = self.buffer.len().min(line_end + 1);
         self.searched = self.start;
         match self.skipping.take() {
             None if line.is_empty() => None,
-            None if line.len() <= self.dialect.max_frame_bytes => Some(Frame::Line(decode(line))),
+            None if line.len() <= self.dialect.max_frame_bytes => {
+                let fills_buffer = line.as_ptr() == self.buffer.as_ptr() && line.len() >= self.buffer.capacity() / 4;
+                Some(Frame::Line(decode(if fills_buffer { self.give_away(line.len()) } else { line.into() })))
+            }
             earlier if self.dialect.names_oversized_requests => {
                 let mut skeleton = earlier.unwrap_or_default();
                 skeleton.add(line);
@@ -88,20 +90,31 @@ impl Frames {
         }
     }
 
+    /// The buffer's first `length` bytes without a copy. What is unread moves to a new buffer.
+    fn give_away(&mut self, length: usize) -> Vec<u8> {
+        let mut next = Vec::with_capacity(self.buffer.capacity());
+        next.extend_from_slice(&self.buffer[self.start..]);
+        (self.start, self.searched) = (0, 0);
+        self.buffer.truncate(length);
+        std::mem::replace(&mut self.buffer, next)
+    }
+
     async fn fill(&mut self) -> io::Result<()> {
-        if self.start > 0 {
-            self.buffer.copy_within(self.start..self.end, 0);
-            (self.start, self.end) = (0, self.end - self.start);
-        }
-        self.searched = self.end;
-        let Arrival { bytes, waited } = self.input.read(&mut self.buffer[self.end..]).await?;
+        self.buffer.drain(..std::mem::take(&mut self.start));
+        self.searched = self.buffer.len();
+        self.buffer.reserve(READ_BYTES);
+        let Arrival { bytes, waited } = self.input.read(&mut self.buffer).await?;
         self.arrived_at = Instant::now() - waited;
-        self.end += bytes;
         self.ended = bytes == 0;
         Ok(())
     }
 }
 
-fn decode(line: &[u8]) -> String {
-    simdutf8::basic::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line).into_owned(), str::to_owned)
+#[allow(unsafe_code, reason = "the standard library has no way to take another validator's word")]
+fn decode(line: Vec<u8>) -> String {
+    match simdutf8::basic::from_utf8(&line) {
+        // SAFETY: it has just been checked, several times faster than `String::from_utf8` would.
+        Ok(_) => unsafe { String::from_utf8_unchecked(line) },
+        Err(_) => String::from_utf8_lossy(&line).into_owned(),
+    }
 }

@@ -19,6 +19,7 @@ mod mcp;
 mod phone;
 mod process;
 mod runaways;
+mod search;
 mod server;
 mod settings_file;
 mod store;

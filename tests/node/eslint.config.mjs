@@ -11,6 +11,6 @@ export default [
   { files: ['src/**/*.js'], languageOptions: { globals: inSandbox } },
   { files: ['docs/**/*.js'], languageOptions: { globals: { ...inSandbox, Buffer: 'readonly', process: 'readonly' } } },
   // These plugins are the bodies of functions.
-  { files: ['benches/**/*.js'], languageOptions: { sourceType: 'commonjs', globals: inSandbox } },
+  { files: ['benches/**/*.js', 'tests/host/*.js'], languageOptions: { sourceType: 'commonjs', globals: inSandbox } },
   { files: ['tests/**/*.mjs'], languageOptions: { globals: globals.node } },
 ]

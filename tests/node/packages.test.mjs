@@ -1,10 +1,10 @@
 // The `@deepseek-ai` modules that the host provides, against the published ones.
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
-import { writeFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { binary, workspace } from './host.mjs'
+import { binary, repository, workspace } from './host.mjs'
 
 /** By the name of the package, whose namespace each gets. */
 const CASES = {
@@ -50,8 +50,12 @@ for (const [name, run] of Object.entries(CASES)) {
     const cwd = workspace(t)
     const text = String(run).startsWith('(') ? `{ run: ${run} }` : `{ ${run} }`
     writeFileSync(join(cwd, 'plugin.js'), `import * as provided from '@deepseek-ai/${name}'
-      harness.handle('run', () => JSON.stringify(Object.values(${text})[0](provided))); export default () => {}`)
+      import { createRequire } from 'node:module'
+      const { version } = createRequire(import.meta.url)('@deepseek-ai/${name}/package.json')
+      harness.handle('run', () => JSON.stringify([version, Object.values(${text})[0](provided)])); export default () => {}`)
     const { call } = JSON.parse(execFileSync(binary, ['check', 'plugin.js', '--json', '--call', 'run'], { cwd }))
-    assert.deepEqual(JSON.parse(call.value), JSON.parse(JSON.stringify(run(await import(`@deepseek-ai/${name}`)))))
+    const { version } = JSON.parse(readFileSync(repository(`tests/node/node_modules/@deepseek-ai/${name}/package.json`)))
+    assert.equal(JSON.parse(call.value)[0], version)
+    assert.deepEqual(JSON.parse(call.value)[1], JSON.parse(JSON.stringify(run(await import(`@deepseek-ai/${name}`)))))
   })
 }

@@ -2,6 +2,20 @@
 import { codes, outcomes, recorded } from './compare.mjs'
 
 export const EVENTS = {
+  'MessageChannel, MessagePort: copies arrive later and in order': async () => {
+    const { port1, port2 } = new MessageChannel()
+    const sent = { n: 1 }
+    const heard = []
+    port1.postMessage(sent)
+    sent.n = 2
+    await new Promise(resolve => {
+      port2.onmessage = ({ data }) => heard.push(data) === 3 && resolve()
+      port1.postMessage(sent)
+      heard.push('first')
+    })
+    port1.close()
+    return [heard, port2 instanceof MessagePort]
+  },
   'Event: before, during and after its dispatch': () => {
     const target = new EventTarget()
     const event = new Event('note', { cancelable: true })

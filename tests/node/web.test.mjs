@@ -36,7 +36,7 @@ test('each global is compared, or else missing and listed as such', t => {
   const compared = new Set(titles.flatMap(title => title.split(':')[0].split(', ')))
   const missing = COMMON_API.filter(name => !compared.has(name) && !NOT_IN_NODE.includes(name))
   assert.equal(COMMON_API.length, 63)
-  assert.equal(COMMON_API.filter(name => compared.has(name)).length, 52)
+  assert.equal(COMMON_API.filter(name => compared.has(name)).length, 54)
 
   const listed = /^Missing: (.*)$/m.exec(readFileSync(repository('docs/web.md'), 'utf8'))[1]
   assert.deepEqual(listed.match(/(?<=`)\w+(?=`)/g), missing)

@@ -1,6 +1,7 @@
 //! The `@deepseek-ai` modules that packages import, whatever version they ask for.
 
 use super::row::{Builtin, script};
+use crate::engine::Value;
 
 pub const ROWS: &[Builtin] = &[
     script!("dsh/schema-check.js"),
@@ -12,3 +13,16 @@ pub const ROWS: &[Builtin] = &[
     script!("dsh/settings.js").named(&["@deepseek-ai/dsh-settings"]).declared(include_str!("settings.api.d.ts")),
     script!("dsh/session.js").named(&["@deepseek-ai/dsh-session"]).declared(include_str!("session.api.d.ts")),
 ];
+
+/// The `package.json` that `specifier` names, if it is that of one of these. Packages read its version, and get the
+/// one that the module is compared with in the tests.
+pub fn manifest(specifier: &str) -> Option<impl FnOnce() -> Value> {
+    let name =
+        specifier.strip_suffix("/package.json").filter(|name| ROWS.iter().any(|row| row.names.contains(name)))?;
+    let version = match name {
+        "@deepseek-ai/schemastery" => "3.18.4",
+        "@deepseek-ai/cordis" => "4.0.4",
+        _ => "0.1.0-rc.8",
+    };
+    Some(move || Value::object().with("name", name).with("version", version))
+}

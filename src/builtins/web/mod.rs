@@ -48,6 +48,7 @@ pub const ROWS: &[Builtin] = &[
     script!("web/event-kinds.js")
         .globals(&["CustomEvent", "MessageEvent", "ErrorEvent"])
         .declared(include_str!("event-kinds.api.d.ts")),
+    script!("web/channel.js").globals(&["MessageChannel", "MessagePort"]).declared(include_str!("channel.api.d.ts")),
     script!("web/abort.js").globals(&["AbortController", "AbortSignal"]).declared(include_str!("abort.api.d.ts")),
     // Cryptography.
     natives("web/crypto.rs", crypto::exports).globals(&["crypto", "Crypto"]).declared(include_str!("crypto.api.d.ts")),

@@ -8,7 +8,11 @@ mod schema;
 mod settings;
 mod sync;
 
-use std::time::{Duration, Instant};
+use std::{
+    cell::RefCell,
+    rc::Rc,
+    time::{Duration, Instant},
+};
 
 pub use schema::schema;
 use schemars::JsonSchema;
@@ -30,9 +34,9 @@ const HEAD_START: Duration = Duration::from_millis(50);
 
 fn methods() -> Vec<Method> {
     let mut methods = vec![
-        method("ping", overview::ping).urgent(),
-        method("inventory", overview::inventory),
-        method("contributions", overview::contributions),
+        steady_method("ping", overview::ping).urgent(),
+        steady_method("inventory", overview::inventory),
+        steady_method("contributions", overview::contributions),
         method("define", lifecycle::define),
         method("run", lifecycle::run),
         method("stop", lifecycle::stop).urgent(),
@@ -62,9 +66,11 @@ struct Call {
     deadline: Instant,
 }
 
+type Serve = Box<dyn Fn(Call, Raw) -> LocalFuture<'static, Answer<Body>>>;
+
 struct Method {
     name: &'static str,
-    serve: Box<dyn Fn(Call, Raw) -> LocalFuture<'static, Answer<Body>>>,
+    serve: Serve,
     /// Those of its parameters and of its result.
     schemas: fn() -> [Json; 2],
     is_urgent: bool,
@@ -137,16 +143,43 @@ where
     Params: DeserializeOwned + JsonSchema,
     Reply: Serialize + JsonSchema,
 {
-    Method {
+    Method::new::<Params, Reply>(
         name,
-        serve: Box::new(move |call, params| Box::pin(async move { wire::body(&serve(call, params.parse()?).await?) })),
-        schemas: || [schema::of_input::<Params>(), schema::of_output::<Reply>()],
-        is_urgent: false,
-        own_time: None,
-    }
+        Box::new(move |call, params| Box::pin(async move { wire::body(&serve(call, params.parse()?).await?) })),
+    )
+}
+
+/// One whose reply seldom changes. A reply that equals the last is not written or screened again.
+fn steady_method<Params, Reply>(
+    name: &'static str,
+    serve: impl AsyncFn(Call, Params) -> Answer<Reply> + Copy + 'static,
+) -> Method
+where
+    Params: DeserializeOwned + JsonSchema,
+    Reply: Serialize + JsonSchema + PartialEq + 'static,
+{
+    let last = Rc::new(RefCell::new(None::<(Reply, Body)>));
+    let serve = move |call, params: Raw| -> LocalFuture<'static, Answer<Body>> {
+        let last = last.clone();
+        Box::pin(async move {
+            let reply = serve(call, params.parse()?).await?;
+            if let Some((_, body)) = last.borrow().as_ref().filter(|(earlier, _)| *earlier == reply) {
+                return Ok(body.clone());
+            }
+            let body = wire::body(&reply)?.screened_once();
+            last.replace(Some((reply, body.clone())));
+            Ok(body)
+        })
+    };
+    Method::new::<Params, Reply>(name, Box::new(serve))
 }
 
 impl Method {
+    fn new<Params: JsonSchema, Reply: JsonSchema>(name: &'static str, serve: Serve) -> Self {
+        let schemas = || [schema::of_input::<Params>(), schema::of_output::<Reply>()];
+        Self { name, serve, schemas, is_urgent: false, own_time: None }
+    }
+
     fn urgent(self) -> Self {
         Self { is_urgent: true, ..self }
     }

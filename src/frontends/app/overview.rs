@@ -1,6 +1,6 @@
 //! `ping`, `inventory` and `contributions`: what the host is and holds. No plugin can make them fail.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::{cell::OnceCell, collections::BTreeMap, rc::Rc};
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -35,7 +35,7 @@ pub struct Scope {
     session_id: Option<Text<0, 128>>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Pong {
     protocol_version: u32,
@@ -45,17 +45,17 @@ pub struct Pong {
     credential_boundary: &'static str,
     packages: Packages,
     /// The methods that are served.
-    capabilities: Vec<&'static str>,
+    capabilities: Rc<[&'static str]>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(PartialEq, Serialize, JsonSchema)]
 pub struct Inventory {
     revision: u64,
     entries: Vec<PluginEntry>,
     packages: Packages,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Contributions {
     revision: u64,
@@ -69,7 +69,7 @@ pub struct Contributions {
     native_client: NativeClients,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(PartialEq, Serialize, JsonSchema)]
 struct Prompt {
     sections: Vec<Part>,
     contexts: Vec<Part>,
@@ -77,7 +77,11 @@ struct Prompt {
 }
 
 pub async fn ping(call: Call, _: NoParams) -> Answer<Pong> {
+    thread_local! {
+        static SERVED: OnceCell<Rc<[&'static str]>> = const { OnceCell::new() };
+    }
     let is_served = |method: &Method| call.market.is_some() || method.own_time.is_none();
+    let list = || super::methods().into_iter().filter(is_served).map(|method| method.name).collect();
     Ok(Pong {
         protocol_version: PROTOCOL_VERSION,
         host_version: HOST_VERSION,
@@ -85,7 +89,7 @@ pub async fn ping(call: Call, _: NoParams) -> Answer<Pong> {
         dynamic_definition_lifetime: "process-memory-only",
         credential_boundary: "no provider credential enters or leaves this process",
         packages: packages(),
-        capabilities: super::methods().into_iter().filter(is_served).map(|method| method.name).collect(),
+        capabilities: SERVED.with(|served| served.get_or_init(list).clone()),
     })
 }
 

@@ -44,6 +44,13 @@ pub struct Part {
     pub(super) author: Option<Rc<Owner>>,
 }
 
+impl PartialEq for Part {
+    fn eq(&self, other: &Self) -> bool {
+        let is_same = |ours: &Rc<str>, theirs| Rc::ptr_eq(ours, theirs) || ours == theirs;
+        is_same(&self.name, &other.name) && is_same(&self.text, &other.text)
+    }
+}
+
 /// What one run has left of an assembly, so that it cannot crowd out the others.
 struct Share {
     time: Duration,

@@ -45,9 +45,7 @@ const PAGE_BYTES: usize = 256 << 10;
 impl Log {
     pub(super) fn append(&mut self, kind: &str, data: &str, time: u64, placement: Option<Placement>) {
         let seq = self.events.len();
-        if !self.kinds.contains(kind) {
-            self.kinds.insert(kind.into());
-        }
+        let kind = self.shared_kind(kind);
         if self.pages.last().is_none_or(|page| page.capacity() - page.len() < data.len()) {
             // Small at first, since most sessions stay short.
             let capacity = (4096 << self.pages.len().min(16)).min(PAGE_BYTES).max(data.len());
@@ -69,11 +67,19 @@ impl Log {
             (replace.is_some() || sources.is_some())
                 .then(|| Links { replace, sources, hid: hidden.into(), hidden_by: None }.into())
         });
-        let kind = self.kinds.get(kind).cloned().unwrap_or_default();
         let end = (start + data.len()) as u32;
         let start = start as u32;
         let page = page as u32;
         self.events.push(Event { kind, time, page, start, end, is_message, links });
+    }
+
+    fn shared_kind(&mut self, kind: &str) -> Rc<str> {
+        let latest = self.events.last().map(|event| &event.kind).filter(|latest| ***latest == *kind);
+        latest.or_else(|| self.kinds.get(kind)).cloned().unwrap_or_else(|| {
+            let kind = Rc::<str>::from(kind);
+            self.kinds.insert(kind.clone());
+            kind
+        })
     }
 
     /// The text of an event's `data`.

@@ -47,8 +47,8 @@ pub(super) struct Execution {
     pub abort: AbortSource,
     pub requests: Rc<Requests>,
     call_id: String,
-    /// Each realm that takes part gets one `exec` of its own.
-    views: RefCell<Vec<(Realm, Value)>>,
+    /// Each realm that takes part gets one `exec` of its own, and one copy of the arguments.
+    views: RefCell<Vec<(Realm, (Value, Value))>>,
 }
 
 /// What plugins have asked for through `exec`.
@@ -99,32 +99,38 @@ impl Execution {
 
     /// The current realm's `exec`.
     pub fn view(&self) -> Value {
+        self.view_and_arguments().0
+    }
+
+    fn view_and_arguments(&self) -> (Value, Value) {
         let realm = Realm::current();
-        if let Some((_, view)) = self.views.borrow().iter().find(|(other, _)| other.is(&realm)) {
-            return view.clone();
+        if let Some((_, known)) = self.views.borrow().iter().find(|(other, _)| other.is(&realm)) {
+            return known.clone();
         }
-        let session = self.request.session.clone();
-        let deferring = self.requests.clone();
-        let concluding = self.requests.clone();
-        let on_progress = self.request.on_progress.clone();
-        let view = Value::object()
-            .with("name", &*self.request.name)
-            .with("arguments", Value::from_text(self.request.arguments.text(), true))
-            .with("callId", &*self.call_id)
-            .with("rootCallId", &*self.call_id)
-            .with("agent", Value::later(move || session.agent()))
-            .with("signal", self.abort.signal())
-            .method("deferContext", move |args| deferring.defer(args[0].to_json("the deferred message")?))
-            .method("progress", move |args| {
-                on_progress.as_deref().map_or(Ok(()), |tell| report_progress(&args[0], tell))
-            })
-            .method("concludeTurn", move |_| {
-                concluding.concludes_turn.set(true);
-                Ok(())
-            })
-            .into_lazy();
-        self.views.borrow_mut().push((realm, view.clone()));
-        view
+        let ToolCall { name, session, on_progress, .. } = self.request.clone();
+        let (call_id, requests, signal) = (self.call_id.clone(), self.requests.clone(), self.abort.signals());
+        let arguments = Value::from_text(self.request.arguments.text(), true);
+        // Most tools never look at it.
+        let view = Value::object_later(std::slice::from_ref(&arguments), move |view, held| {
+            let (session, on_progress) = (session.clone(), on_progress.clone());
+            let (deferring, concluding) = (requests.clone(), requests.clone());
+            view.with("name", &*name)
+                .with("arguments", held[0].clone())
+                .with("callId", &*call_id)
+                .with("rootCallId", &*call_id)
+                .with("agent", Value::later(move || session.agent()))
+                .with("signal", signal())
+                .method("deferContext", move |args| deferring.defer(args[0].to_json("the deferred message")?))
+                .method("progress", move |args| {
+                    on_progress.as_deref().map_or(Ok(()), |tell| report_progress(&args[0], tell))
+                })
+                .method("concludeTurn", move |_| {
+                    concluding.concludes_turn.set(true);
+                    Ok(())
+                });
+        });
+        self.views.borrow_mut().push((realm, (view.clone(), arguments.clone())));
+        (view, arguments)
     }
 
     /// Validates the arguments, executes the tool and renders its value.
@@ -149,8 +155,8 @@ impl Execution {
             options.deadline = Some(self.request.deadline.min(Instant::now() + timeout));
         }
         let start = || {
-            let exec = self.view();
-            functions[Hook::Execute as usize].call(&functions[Hook::This as usize], &[exec.get("arguments")?, exec])
+            let (exec, arguments) = self.view_and_arguments();
+            functions[Hook::Execute as usize].call(&functions[Hook::This as usize], &[arguments, exec])
         };
         let outcome = realm.settle(&options, start, |value| value.to_json("value")).await;
         realm.owner().count_call("tool", name, outcome.as_ref().err());
@@ -175,7 +181,7 @@ impl Execution {
             return ToolResult::of(value);
         }
         let rendered = realm.call(&self.options(), || {
-            let arguments = [self.view().get("arguments")?, Value::frozen_from(&value)];
+            let arguments = [self.view_and_arguments().1, Value::frozen_from(&value)];
             let run =
                 |hook: &Value, name| hook.is_function().then(|| hook.apply(&arguments)?.to_json(name)).transpose();
             let content = run(render, "content")?.map(|content| blocks(content, "what render returns"));

@@ -64,6 +64,14 @@ impl Definition {
     }
 }
 
+impl PartialEq for ToolSchema {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+            || (&self.name, &self.description, self.parameters.get(), &self.extras)
+                == (&other.name, &other.description, other.parameters.get(), &other.extras)
+    }
+}
+
 impl ToolSchema {
     /// With `parameters` in a form that every provider takes.
     pub fn new(name: &str, description: &str, parameters: &Json) -> Self {

@@ -182,8 +182,7 @@ fn what_release_2_1_0_installed_still_runs() {
     support::copy_folder(&support::repository("tests/stored/market-2.1.0"), &workspace.path().join(FOLDER));
     let mut host = workspace.host(&[]);
     let source = json!({ "kind": "github", "repositoryKey": "demo/greeter", "ref": "HEAD" });
-    let plugin =
-        json!({ "id": "greeter", "version": "1.2.0", "state": "enabled", "license": "MIT", "source": source });
+    let plugin = json!({ "id": "greeter", "version": "1.2.0", "state": "enabled", "license": "MIT", "source": source });
     expect(&host.call("plugin/list", json!({})), json!({ "plugins": [plugin] }));
     assert_eq!(host.tool("greet", json!({}))["value"], "HELLO 3");
 }

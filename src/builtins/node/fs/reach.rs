@@ -11,6 +11,7 @@ use std::{
 };
 
 use crate::{
+    base::config::HOST_FOLDER,
     builtins::node::errno::{failure, refusal},
     engine::HostError,
     os::workspace::Boundary,
@@ -48,8 +49,12 @@ impl Reach {
         }
     }
 
+    /// A package that walks the workspace would take the host's files, its own among them, for the user's.
     pub fn hides(&self, real: &Path) -> bool {
-        matches!(self, Self::Workspace(boundary) if boundary.is_hosts(real))
+        match self {
+            Self::Workspace(boundary) => boundary.is_hosts(real),
+            Self::Everywhere(workspace) => real.ends_with(HOST_FOLDER) && real.parent() == Some(workspace),
+        }
     }
 
     pub fn open(&self, path: &Path, flags: libc::c_int, mode: u32) -> Result<File, HostError> {
