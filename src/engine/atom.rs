@@ -58,14 +58,6 @@ impl Atom {
     }
 }
 
-impl Clone for Atom {
-    fn clone(&self) -> Self {
-        let raw = self.raw();
-        // SAFETY: the context and the atom are live.
-        Self::make(|context| unsafe { q::JS_DupAtom(context, raw) })
-    }
-}
-
 impl Drop for Atom {
     fn drop(&mut self) {
         if !self.home.is_lost() {

@@ -1,11 +1,13 @@
 //! Source text to bytecode, which any realm can run.
 //!
-//! Compiling happens in a realm of its own that is thrown away, so no realm is left with a half-made module, and a
-//! source that takes too long or too much is abandoned like any other runaway.
+//! Compiling happens in a realm of its own, so no plugin's realm is left with a half-made module, and a source that
+//! takes too long or too much is abandoned like any other runaway. That realm is thrown away, unless all that it has
+//! done is to compile scripts.
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     ffi::{CString, c_int},
+    mem::ManuallyDrop,
     rc::Rc,
     slice,
     time::Duration,
@@ -20,6 +22,14 @@ use super::{
 
 /// Far more than any real source needs. A realm that asks for the compilation pays for its time too.
 const LIMITS: Limits = Limits { cpu: Duration::from_secs(5), memory: 256 << 20, total_memory: usize::MAX };
+
+/// A realm that has grown past this is not kept.
+const MAX_SPARE_BYTES: usize = 256 << 10;
+
+thread_local! {
+    /// It has no destructor, since a realm cannot be let go while the thread's other values are being dropped.
+    static SPARE: ManuallyDrop<Cell<Option<(Realm, Rc<Compiler>)>>> = const { ManuallyDrop::new(Cell::new(None)) };
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Goal {
@@ -48,18 +58,28 @@ pub fn compile(source: &str, file: &str, goal: Goal) -> Result<Compiled, Compile
             if fault.is_limit() { "it is too large or too intricate to compile".into() } else { fault.message.clone() };
         CompileError { message, file: file.into(), line: place.map_or(1, |(_, line, _)| line) }
     };
-    let compiler = Rc::new(Compiler::default());
-    let realm =
-        Realm::without_built_ins(Account::new("the compiler".into(), LIMITS), compiler.clone()).map_err(failure)?;
-    realm.set_loader(compiler.clone());
+    let (realm, compiler) = SPARE.with(|spare| spare.take()).map_or_else(new_compiler, Ok).map_err(failure)?;
     let activity = Activity::new(realm.runtime(), &CallOptions::default(), Waiter::Return);
     let began = crate::os::clock::rough_cpu_time();
     let bytecode = gate::open(&activity, || write_bytecode(source, file, goal));
     if let Some(asker) = Activity::current() {
         gate::bill(&asker, &activity.work, turn::last_switch().saturating_sub(began));
     }
-    realm.runtime().free();
-    Ok(Compiled { bytecode: bytecode.map_err(failure)?, imports: compiler.imports.take() })
+    let imports = compiler.imports.take();
+    if goal == Goal::Script && bytecode.is_ok() && realm.runtime().account.bytes() <= MAX_SPARE_BYTES {
+        realm.runtime().account.meter.reset();
+        SPARE.with(|spare| spare.set(Some((realm, compiler))));
+    } else {
+        realm.runtime().free();
+    }
+    Ok(Compiled { bytecode: bytecode.map_err(failure)?, imports })
+}
+
+fn new_compiler() -> Result<(Realm, Rc<Compiler>), Fault> {
+    let compiler = Rc::new(Compiler::default());
+    let realm = Realm::without_built_ins(Account::new("the compiler".into(), LIMITS), compiler.clone())?;
+    realm.set_loader(compiler.clone());
+    Ok((realm, compiler))
 }
 
 impl Compiled {
@@ -91,7 +111,7 @@ pub(super) fn evaluate(code: Value) -> JsResult<Value> {
 
 fn write_bytecode(source: &str, file: &str, goal: Goal) -> JsResult<Vec<u8>> {
     let runtime = runtime::current();
-    // SAFETY: the context is live, and new.
+    // SAFETY: the context is live, and each of these only sets a pointer.
     runtime.run(|context| unsafe {
         q::JS_AddIntrinsicEval(context);
         q::JS_AddIntrinsicRegExpCompiler(context);
@@ -107,17 +127,24 @@ fn write_bytecode(source: &str, file: &str, goal: Goal) -> JsResult<Vec<u8>> {
     // Scripts may look at their own functions' text, but have no use for the host's.
     let strip = if file.starts_with(HOST_FILES) { q::JS_WRITE_OBJ_STRIP_SOURCE } else { 0 };
     let flags = (q::JS_WRITE_OBJ_BYTECODE | strip) as c_int;
-    // It is left to go with the heap, since a module may not be freed like other values.
-    let code = code.into_raw();
+    let raw = code.local()?.raw();
+    if goal == Goal::Module {
+        // It may not be freed like other values, and is left to go with the heap.
+        _ = code.clone().into_raw();
+    }
     let mut length = 0;
     let length_out = &raw mut length;
     // SAFETY: the context and the code are live.
-    let start = runtime.run(|context| unsafe { q::JS_WriteObject(context, length_out, code, flags) })?;
+    let start = runtime.run(|context| unsafe { q::JS_WriteObject(context, length_out, raw, flags) })?;
     if start.is_null() {
         return Err(Fault::new(Cause::OutOfMemory, "").into());
     }
-    // SAFETY: the engine has given `length` bytes, which last as long as the heap.
-    Ok(unsafe { slice::from_raw_parts(start, length as usize) }.to_vec())
+    // SAFETY: the engine has given `length` bytes, which are freed once they have been copied.
+    unsafe {
+        let bytecode = slice::from_raw_parts(start, length as usize).to_vec();
+        q::js_free(runtime.context, start.cast());
+        Ok(bytecode)
+    }
 }
 
 /// The engine loads a module's imports as it compiles it. This one notes them, and gives an empty module for each.

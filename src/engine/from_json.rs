@@ -1,6 +1,6 @@
 //! JSON into the current realm.
 
-use std::{borrow::Cow, iter};
+use std::iter;
 
 use super::{Realm, Value, atom::Atom};
 use crate::json::{Cursor, Json, Kind, Raw};
@@ -11,8 +11,6 @@ const LAZY_BYTES: usize = 512;
 /// Laziness goes this deep: a checkpoint's `request`, and that request's `messages` and `tools`.
 const LAZY_LEVELS: usize = 2;
 
-const KNOWN_KEYS: usize = 12;
-
 impl Value {
     /// Builds `raw`, leaving its large members as text until they are read.
     pub fn from_raw(raw: &Raw) -> Self {
@@ -21,8 +19,7 @@ impl Value {
 
     /// Builds all of a JSON text that the host has validated or written, deeply frozen if asked.
     pub fn from_text(text: &str, frozen: bool) -> Self {
-        Builder { cursor: Cursor::new(text, 0), buffer: String::new(), units: Vec::new(), keys: Vec::new(), frozen }
-            .value()
+        Builder { cursor: Cursor::new(text, 0), buffer: String::new(), units: Vec::new(), frozen }.value()
     }
 
     pub fn from_serde(value: &impl serde::Serialize) -> Self {
@@ -70,22 +67,10 @@ struct Builder<'a> {
     cursor: Cursor<'a>,
     buffer: String,
     units: Vec<u16>,
-    /// The first few keys, which the further items of a list repeat.
-    keys: Vec<(&'a str, Atom)>,
     frozen: bool,
 }
 
 impl Builder<'_> {
-    fn key(&mut self) -> Atom {
-        match self.cursor.key() {
-            Cow::Borrowed(key) if let Some((_, known)) = self.keys.iter().find(|(other, _)| *other == key) => {
-                known.clone()
-            }
-            Cow::Borrowed(key) if self.keys.len() < KNOWN_KEYS => self.keys.push_mut((key, Atom::new(key))).1.clone(),
-            key => Atom::new(&key),
-        }
-    }
-
     fn value(&mut self) -> Value {
         let container = match self.cursor.kind() {
             Kind::String if self.cursor.is_ascii_string() => return self.cursor.string_in(&mut self.buffer).into(),
@@ -108,7 +93,7 @@ impl Builder<'_> {
                 self.cursor.enter();
                 let object = Value::object();
                 while self.cursor.next_entry() {
-                    let key = self.key();
+                    let key = Atom::new(&self.cursor.key());
                     object.define_fresh(&key, self.value());
                 }
                 object

@@ -44,9 +44,9 @@ pub fn from<const BYTES: usize>(window: &[u8; BYTES], offset: usize) -> u8x16 {
 #[inline(always)]
 pub fn find(bytes: &[u8], mut at: usize, mark: impl Fn(u8x16) -> u8x16) -> usize {
     loop {
-        match first(mark(load(bytes, at))) {
-            LANES => at += LANES,
-            offset => return at + offset,
+        match mark(load(bytes, at)).to_bitmask() {
+            0 => at += LANES,
+            marks => return at + marks.trailing_zeros() as usize,
         }
     }
 }
@@ -55,14 +55,14 @@ pub fn find(bytes: &[u8], mut at: usize, mark: impl Fn(u8x16) -> u8x16) -> usize
 #[inline(always)]
 pub fn load(bytes: &[u8], at: usize) -> u8x16 {
     #[cold]
-    fn padded(rest: &[u8]) -> [u8; LANES] {
+    fn padded(bytes: &[u8], at: usize) -> [u8; LANES] {
         let mut block = [0; LANES];
-        block[..rest.len()].copy_from_slice(rest);
+        block[..bytes.len() - at].copy_from_slice(&bytes[at..]);
         block
     }
-    u8x16::from_array(match bytes[at..].first_chunk() {
+    u8x16::from_array(match bytes.get(at..at.wrapping_add(LANES)).and_then(<[u8]>::first_chunk) {
         Some(block) => *block,
-        None => padded(&bytes[at..]),
+        None => padded(bytes, at),
     })
 }
 

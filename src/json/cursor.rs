@@ -110,38 +110,43 @@ impl<'a> Cursor<'a> {
         let bytes = self.text.as_bytes();
         let (mut at, mut length) = (self.at + 1, 0);
         loop {
-            let Some(room) = buffer.get_mut(length..).and_then(<[u16]>::first_chunk_mut::<{ 2 * LANES }>) else {
-                buffer.resize(2 * (length + 2 * LANES), 0);
+            let Some(room) = buffer.get_mut(length..length + 2 * LANES) else {
+                grow(buffer);
                 continue;
             };
             // A whole block is widened, and only its plain start is kept.
             let block = block::load(bytes, at);
             room[..LANES].copy_from_slice(&u16x16::from(block).to_array());
-            let mut filled = block::first(block::ends_plain_ascii(block));
-            at += filled;
-            while filled != LANES && filled < room.len() - 1 {
-                let (unit, size) = match bytes[at..] {
-                    [first @ 0xe0..=0xef, second, third, ..] => {
-                        (u16::from(first) << 12 | u16::from(second & 0x3f) << 6 | u16::from(third & 0x3f), 3)
-                    }
-                    [b'\\', b'n', ..] => (b'\n'.into(), 2),
-                    [b'\\', literal @ (b'"' | b'/'), ..] => (literal.into(), 2),
-                    [b'"', ..] => {
-                        self.at = at + 1;
-                        return &buffer[..length + filled];
-                    }
-                    [b'\\' | 0x80.., ..] => {
-                        self.at = at;
-                        filled += self.rare_character().encode_utf16(&mut room[filled..]).len();
-                        at = self.at;
-                        continue;
-                    }
-                    _ => break,
-                };
-                room[filled] = unit;
-                (at, filled) = (at + size, filled + 1);
+            let plain = block::first(block::ends_plain_ascii(block));
+            (at, length) = (at + plain, length + plain);
+            if plain >= LANES {
+                continue;
             }
-            length += filled;
+            match bytes[at..] {
+                [b'\\', letter @ (b'"' | b'/' | b'n'), ..] => {
+                    room[plain] = if letter == b'n' { b'\n' } else { letter }.into();
+                    (at, length) = (at + 2, length + 1);
+                }
+                // Chinese has three bytes for each character.
+                [0xe0..=0xef, ..] => {
+                    for (unit, &[first, second, third]) in room[plain..].iter_mut().zip(bytes[at..].as_chunks().0) {
+                        if first & 0xf0 != 0xe0 {
+                            break;
+                        }
+                        *unit = u16::from(first) << 12 | u16::from(second & 0x3f) << 6 | u16::from(third & 0x3f);
+                        (at, length) = (at + 3, length + 1);
+                    }
+                }
+                [b'"', ..] => {
+                    self.at = at + 1;
+                    return &buffer[..length];
+                }
+                _ => {
+                    self.at = at;
+                    length += self.rare_character().encode_utf16(&mut room[plain..]).len();
+                    at = self.at;
+                }
+            }
         }
     }
 
@@ -249,4 +254,9 @@ impl<'a> Cursor<'a> {
     fn unicode_escape(&self) -> Option<u16> {
         u16::from_str_radix(self.text[self.at..].strip_prefix("\\u")?.get(..4)?, 16).ok()
     }
+}
+
+#[cold]
+fn grow(buffer: &mut Vec<u16>) {
+    buffer.resize(2 * (buffer.len() + 2 * LANES), 0);
 }

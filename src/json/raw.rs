@@ -121,6 +121,7 @@ impl Raw {
         })
     }
 
+    #[inline(always)]
     fn take(&self, cursor: &mut Cursor) -> Raw {
         let start = cursor.at;
         let containers = &self.document.outline.containers;

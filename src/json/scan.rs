@@ -40,8 +40,10 @@ pub enum Escapes {
 /// Checks that `text` is exactly one JSON value.
 pub fn scan(text: &str, strings: &mut impl Strings) -> Result<Outline, SyntaxError> {
     let mut scanner = Scanner { bytes: text.as_bytes(), at: 0 };
-    let mut outline = Outline::default();
-    // For each open container, its closing byte and its place in the index.
+    let mut outline = Outline { depth: 0, containers: Vec::with_capacity(16) };
+    // The innermost container's closing byte, or 0 outside of all.
+    let mut closer = 0;
+    // For each open container, the closing byte of the one around it and its own place in the index.
     let mut open: Vec<(u8, usize)> = Vec::with_capacity(16);
     loop {
         let first = scanner.peek();
@@ -52,8 +54,8 @@ pub fn scan(text: &str, strings: &mut impl Strings) -> Result<Outline, SyntaxErr
                 strings.value(start..scanner.at, escapes);
             }
             b'{' | b'[' => {
-                let closer = if first == b'{' { b'}' } else { b']' };
                 open.push((closer, outline.containers.len()));
+                closer = if first == b'{' { b'}' } else { b']' };
                 outline.depth = outline.depth.max(open.len());
                 if open.len() <= INDEXED_DEPTH {
                     outline.containers.push(start..start);
@@ -74,28 +76,30 @@ pub fn scan(text: &str, strings: &mut impl Strings) -> Result<Outline, SyntaxErr
         // A value has ended: close what ends with it, up to the next value.
         loop {
             let next = scanner.peek();
-            let Some(&(closer, index)) = open.last() else {
-                return if scanner.at == text.len() { Ok(outline) } else { Err(scanner.expected("the end")) };
-            };
-            if next == b',' {
+            if next == b',' && closer != 0 {
                 scanner.at += 1;
                 if closer == b'}' {
                     scanner.key(strings)?;
                 }
                 break;
             }
+            let Some((outer, index)) = open.pop() else {
+                return if scanner.at == text.len() { Ok(outline) } else { Err(scanner.expected("the end")) };
+            };
             if next != closer {
                 return Err(scanner.expected("a comma or a closing bracket"));
             }
             scanner.at += 1;
-            if open.len() <= INDEXED_DEPTH {
+            closer = outer;
+            if open.len() < INDEXED_DEPTH {
                 outline.containers[index].end = scanner.at;
             }
-            open.pop();
         }
     }
 }
 
+/// What is not inlined takes a copy, so that the position can stay in a register.
+#[derive(Clone, Copy)]
 struct Scanner<'a> {
     bytes: &'a [u8],
     at: usize,
@@ -128,7 +132,7 @@ impl Scanner<'_> {
     }
 
     #[cold]
-    fn expected(&self, expected: &'static str) -> SyntaxError {
+    fn expected(self, expected: &'static str) -> SyntaxError {
         SyntaxError { expected, offset: self.at.min(self.bytes.len()) }
     }
 
@@ -148,19 +152,21 @@ impl Scanner<'_> {
     #[inline(always)]
     fn string(&mut self) -> Result<Escapes, SyntaxError> {
         self.at = end_of_plain_text(self.bytes, self.at + 1);
-        if self.eat(b'"') { Ok(Escapes::None) } else { self.rest_of_string() }
+        if self.eat(b'"') {
+            return Ok(Escapes::None);
+        }
+        let escapes;
+        (self.at, escapes) = self.rest_of_string()?;
+        Ok(escapes)
     }
 
-    /// From its first escape on.
+    /// Goes from its first escape to its end.
     #[inline(never)]
-    fn rest_of_string(&mut self) -> Result<Escapes, SyntaxError> {
+    fn rest_of_string(mut self) -> Result<(usize, Escapes), SyntaxError> {
         let mut escapes = Escapes::Ordinary;
         loop {
             let length = match self.bytes[self.at..] {
-                [b'"', ..] => {
-                    self.at += 1;
-                    return Ok(escapes);
-                }
+                [b'"', ..] => return Ok((self.at + 1, escapes)),
                 [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
                 [b'\\', b'u', a, b, c, d, ..] if [a, b, c, d].iter().all(u8::is_ascii_hexdigit) => {
                     if matches!([a, b, c], [b'0', b'0', b'2'..=b'7']) {
@@ -175,6 +181,7 @@ impl Scanner<'_> {
         }
     }
 
+    #[inline(always)]
     fn word(&mut self, word: &'static str) -> Result<(), SyntaxError> {
         if !self.bytes[self.at..].starts_with(word.as_bytes()) {
             return Err(self.expected("a value"));
@@ -183,6 +190,7 @@ impl Scanner<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn number(&mut self) -> Result<(), SyntaxError> {
         self.eat(b'-');
         if !self.eat(b'0') {
@@ -198,6 +206,7 @@ impl Scanner<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn digits(&mut self, expected: &'static str) -> Result<(), SyntaxError> {
         let start = self.at;
         self.at += self.bytes[start..].iter().take_while(|byte| byte.is_ascii_digit()).count();

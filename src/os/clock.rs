@@ -1,20 +1,17 @@
 //! Clocks that a signal handler may read.
 
-use std::{
-    cell::Cell,
-    time::{Duration, Instant},
-};
+use std::{cell::Cell, time::Duration};
 
 /// Reading the CPU clock is a system call. For this long after one, the wall clock stands in.
 const READING_LASTS: Duration = Duration::from_millis(5);
 
 thread_local! {
-    static READING: Cell<Option<(Instant, Duration)>> = const { Cell::new(None) };
+    static READING: Cell<Option<(Duration, Duration)>> = const { Cell::new(None) };
 }
 
 /// Like [`cpu_time`], but cheap, and not for a signal handler. It may step back by up to [`READING_LASTS`].
 pub fn rough_cpu_time() -> Duration {
-    let wall = Instant::now();
+    let wall = steady_time();
     match READING.get() {
         Some((taken, cpu)) if wall - taken < READING_LASTS => cpu + (wall - taken),
         _ => {

@@ -17,9 +17,11 @@ use crate::engine::{
     jump::{self, Then},
 };
 
-pub const GLOBAL: u16 = 1 << 0;
-pub const STICKY: u16 = 1 << 5;
-pub const UNICODE: u16 = 1 << 4 | 1 << 8;
+/// Each flag with its bit, in the order of a pattern's `flags`.
+pub const FLAGS: [(char, u16); 8] =
+    [('d', 1 << 6), ('g', 1), ('i', 1 << 1), ('m', 1 << 2), ('s', 1 << 3), ('u', 1 << 4), ('v', 1 << 8), ('y', STICKY)];
+const STICKY: u16 = 1 << 5;
+const UNICODE: u16 = 1 << 4 | 1 << 8;
 /// Our own flag: the code has no loop, and ends with its [`Starts`].
 const HAS_STARTS: u16 = 1 << 15;
 

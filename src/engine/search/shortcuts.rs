@@ -8,10 +8,7 @@ use std::{
 use memchr::{arch::all::packedpair::HeuristicFrequencyRank, memmem::FinderBuilder};
 use rquickjs_sys as q;
 
-use super::{
-    program::{GLOBAL, STICKY, UNICODE},
-    subject::{Subject, Units},
-};
+use super::subject::{Subject, Units};
 use crate::engine::{JsResult, Realm, Value, atom::Atom, native};
 
 /// A longer result is left to the engine, whose memory counts against the realm.
@@ -29,7 +26,7 @@ struct Shortcut {
 }
 
 const SHORTCUTS: [Shortcut; 3] = [
-    Shortcut { name: c"[Symbol.split]", parameters: 2, takes_text: true, least_units: 8, attempt: split },
+    Shortcut { name: c"[Symbol.split]", parameters: 2, takes_text: true, least_units: 1, attempt: split },
     Shortcut { name: c"[Symbol.replace]", parameters: 2, takes_text: true, least_units: 512, attempt: replace },
     Shortcut { name: c"includes", parameters: 1, takes_text: false, least_units: 2048, attempt: includes },
 ];
@@ -84,19 +81,23 @@ unsafe extern "C" fn call(
     }
 }
 
-/// The engine makes a call of `exec` for each position of the text.
+/// The engine compiles the pattern anew, and calls `exec` for each position of the text.
 fn split(pattern: &Value, arguments: &[Value]) -> JsResult<Option<Value>> {
     let class = Value::intrinsic("RegExp");
     let is_usual = arguments.get(1).is_none_or(Value::is_undefined)
+        && pattern.test(q::JS_IsRegExp)
         && pattern.get("constructor")?.is_intrinsic("RegExp")
         && class.get_at(&Value::intrinsic("Symbol.species"))?.is_intrinsic("RegExp")
         && has_usual_exec(&Value::intrinsic("RegExp.prototype"))?;
     if !is_usual {
         return Ok(None);
     }
-    let flags = pattern.get("flags")?.coerce_string()?.replacen('y', "", 1);
-    let unanchored = class.construct(&[pattern.clone(), flags.into()])?;
-    let Some(mut subject) = Subject::new(&unanchored, &arguments[0])? else { return Ok(None) };
+    let flags = pattern.get("flags")?.coerce_string()?;
+    let copy = class.construct(slice::from_ref(pattern))?;
+    let subject = Subject::new(&copy, &arguments[0])?;
+    let Some(mut subject) = subject.filter(|subject| subject.has_flags(&flags) && !flags.contains('y')) else {
+        return Ok(None);
+    };
 
     let pieces = Value::array([]);
     let mut indices = 0..;
@@ -126,13 +127,12 @@ fn replace(pattern: &Value, arguments: &[Value]) -> JsResult<Option<Value>> {
     }
     let flags = pattern.get("flags")?.coerce_string()?;
     let is_at_start = pattern.own_value(&Atom::new("lastIndex"))?.and_then(|index| index.as_f64()) == Some(0.0);
-    if !is_at_start || !flags.contains('g') {
+    if !is_at_start || !flags.contains('g') || flags.contains('y') {
         return Ok(None);
     }
-    let wanted = (GLOBAL, flags.contains(['u', 'v']));
-    let is_as_told =
-        |subject: &Subject| (subject.flags() & (GLOBAL | STICKY), subject.flags() & UNICODE != 0) == wanted;
-    let Some(mut subject) = Subject::new(pattern, text)?.filter(is_as_told) else { return Ok(None) };
+    let Some(mut subject) = Subject::new(pattern, text)?.filter(|subject| subject.has_flags(&flags)) else {
+        return Ok(None);
+    };
 
     let mut replaced = Vec::new();
     let (mut done, mut from) = (0, 0);

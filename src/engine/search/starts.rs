@@ -45,7 +45,9 @@ impl Starts {
                 pending.extend(walk.step(at, offset)?.into_iter().flatten());
             }
         }
-        (walk.width != Some(0)).then_some(Self { width: walk.width.unwrap_or(0) as u8, ..walk.starts })
+        let width = walk.width.unwrap_or(0);
+        let offsets = walk.starts.offsets.map(|offsets| offsets & !(0xff_u32 >> width) as u8);
+        (walk.width != Some(0)).then_some(Self { offsets, width: width as u8, ..walk.starts })
     }
 
     /// The first place from `from` on at which a match may start.
@@ -57,6 +59,10 @@ impl Starts {
         let last = usize::from(self.width).checked_sub(1)? % MAX_WIDTH;
         // Each window is read from its end, where one character can rule out all of its starts.
         'windows: loop {
+            // Most characters stand nowhere in a match, and are passed over with the least work.
+            while self.offsets[slot((*text.get(from + last)?).into())] == 0 {
+                from += last + 1;
+            }
             let window = text.get(from..from + last + 1)?;
             // Bit `n` is for a match that starts `n` characters into the window.
             let mut possible = u32::MAX;
@@ -135,15 +141,16 @@ impl Walk<'_> {
                 offsets[character as usize ^ 0x20] |= bit;
             }
         }
-        let mut others = low.max(0x80)..high.saturating_add(1);
+        let others = low.max(0x80)..high.saturating_add(1);
         // A pair of surrogates is one character to a Unicode pattern, so later offsets are no longer known.
         let may_be_pair = self.is_unicode && high >= 0xd800 && !(low > 0xdfff && high < 0xffff);
         // Only a Unicode pattern folds other letters into ASCII, such as the Kelvin sign.
         let may_fold = ignores_case && (self.is_unicode || !others.is_empty());
         if may_be_pair || may_fold || others.len() >= 0x80 {
-            others = 0x80..0x100;
+            offsets[0x80..].iter_mut().for_each(|offsets| *offsets |= bit);
+        } else {
+            others.for_each(|character| offsets[slot(character)] |= bit);
         }
-        others.for_each(|character| offsets[slot(character)] |= bit);
         if may_be_pair {
             self.end_at(offset + 1);
         }

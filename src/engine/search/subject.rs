@@ -4,7 +4,7 @@ use std::{ops::Range, ptr, slice};
 
 use rquickjs_sys as q;
 
-use super::program::{self, MATCHED, NOT_MATCHED, Search};
+use super::program::{self, FLAGS, MATCHED, NOT_MATCHED, Search};
 use crate::engine::{JsResult, Realm, Throw, Value, runtime};
 
 /// No script may run while it is in use, since one could compile the pattern anew.
@@ -39,9 +39,11 @@ impl Subject {
         }))
     }
 
-    pub fn flags(&self) -> u16 {
+    /// Whether it was compiled with just these flags. A script can make a pattern tell others.
+    pub fn has_flags(&self, told: &str) -> bool {
         // SAFETY: the owners keep the program.
-        unsafe { *self.search.program }.flags
+        let bits = unsafe { *self.search.program }.flags;
+        FLAGS.iter().filter(|(_, bit)| bits & bit != 0).map(|&(letter, _)| letter).eq(told.chars())
     }
 
     pub fn text(&self) -> Units<'_> {
