@@ -10,7 +10,7 @@ use std::{
     thread,
 };
 
-use tokio_rustls::rustls::{ServerConfig, ServerConnection, StreamOwned, crypto::ring, pki_types::PrivateKeyDer};
+use rustls::{ServerConfig, ServerConnection, StreamOwned, crypto::ring, pki_types::PrivateKeyDer};
 
 pub struct Server {
     origin: String,

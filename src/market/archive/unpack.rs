@@ -80,12 +80,13 @@ fn read_link(zip: &mut Zip, path: &str, link: Member) -> Result<String, MarketEr
 /// No more is written than the archive has declared.
 fn extract(zip: &mut Zip, path: &str, member: Member, sink: &mut impl Write) -> Result<(), MarketError> {
     let broken = |why: &dyn ToString| invalid(format!("{path:?} cannot be unpacked: {}", why.to_string()));
-    // The library would report a false size as it does any other damage.
-    let options = zip::ZipReadOptions::new().override_uncompressed_size(u64::MAX);
-    let contents = zip.by_index_with_options(member.index, options).map_err(|why| broken(&why))?;
+    let false_size = || Reason::ZipLimit.with(format!("{path:?} does not have the size that the archive declares"));
+    let contents = zip.by_index(member.index).map_err(|why| broken(&why))?;
     match io::copy(&mut contents.take(member.size + 1), sink) {
         Ok(size) if size == member.size => Ok(sink.flush()?),
-        Ok(_) => Err(Reason::ZipLimit.with(format!("{path:?} does not have the size that the archive declares"))),
+        Ok(_) => Err(false_size()),
+        // The library tells this from other damage only by its words.
+        Err(error) if error.to_string().contains("larger than its declared") => Err(false_size()),
         Err(error) if error.raw_os_error().is_some() => Err(error.into()),
         Err(error) => Err(broken(&error)),
     }
