@@ -1,7 +1,11 @@
 //! `cargo bench [-- --peer COMMAND]`: the release binary beside any other host, and beside the floor.
 
 mod growth;
+mod libraries;
+mod market;
+mod store;
 mod subject;
+mod web;
 mod workloads;
 
 use std::io::{self, BufRead, BufReader, Write};
@@ -23,6 +27,9 @@ struct Options {
     /// Each figure is the median of this many fresh processes
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
     rounds: u16,
+    /// Give thousands of instructions in place of µs, for the app's requests. It needs valgrind
+    #[arg(long, conflicts_with = "peer")]
+    instructions: bool,
     /// Only the workloads whose name has this
     #[arg(default_value = "")]
     only: String,
@@ -42,14 +49,20 @@ fn main() -> io::Result<()> {
     let compared = Vec::from_iter([&options.host, &floor].into_iter().chain(&options.peer).map(String::as_str));
     let mut out = io::stdout();
 
+    if options.instructions {
+        let timed = Vec::from_iter(workloads::ALL.iter().filter(|(name, _)| name.ends_with("µs")).copied());
+        return measure(&options, &timed, &compared[..1])
+            .try_for_each(|(name, figures)| writeln!(out, "{:<56}{:12.1}", name.trim_end_matches(", µs"), figures[0]));
+    }
     let heading = if options.peer.is_some() { "        peer   peer/host" } else { "" };
     writeln!(out, "{:<56}        host       floor{heading}", "workload")?;
-    for (name, mut figures) in measure(&options, workloads::ALL, &compared) {
+    for (name, mut figures) in measure(&options, &[workloads::ALL, libraries::TEXT].concat(), &compared) {
         figures.extend(figures.get(2).map(|peer| peer / figures[0]));
         writeln!(out, "{name:<56}{}", String::from_iter(figures.iter().map(|figure| format!("{figure:12.1}"))))?;
     }
-    writeln!(out, "\n{:<56}        host", "growth")?;
-    measure(&options, growth::ALL, &compared[..1])
+    writeln!(out, "\n{:<56}        host", "the host alone")?;
+    let own = [libraries::LIBRARIES, store::ALL, web::ALL, market::ALL, growth::ALL].concat();
+    measure(&options, &own, &[&format!("{} --allow web", options.host)])
         .try_for_each(|(name, figures)| writeln!(out, "{name:<56}{:12.2}", figures[0]))
 }
 
@@ -63,7 +76,7 @@ fn measure(
         let mut samples = vec![Vec::new(); commands.len()];
         for _ in 0..options.rounds {
             for (samples, command) in samples.iter_mut().zip(commands) {
-                samples.push(workload(&mut Subject::spawn(command)));
+                samples.push(workload(&mut Subject::spawn(command, options.instructions)));
             }
         }
         (*name, samples.into_iter().map(median).collect())

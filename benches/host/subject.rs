@@ -1,6 +1,9 @@
 //! The process that is being measured.
 
 use std::{
+    fs,
+    path::Path,
+    rc::Rc,
     io::{BufRead, BufReader, Write},
     process::{Child, ChildStdout, Command, Stdio},
     time::Instant,
@@ -14,7 +17,10 @@ pub struct Subject {
     replies: BufReader<ChildStdout>,
     born: Instant,
     plugins: usize,
-    _workspace: TempDir,
+    command: String,
+    workspace: Rc<TempDir>,
+    /// Every frame so far, if costs are to be counted in instructions.
+    sent: Option<String>,
 }
 
 /// As the app writes it, with every slash escaped.
@@ -24,30 +30,48 @@ pub fn frame(method: &str, mut params: Value) -> String {
 }
 
 impl Subject {
-    pub fn spawn(command: &str) -> Self {
-        let words = Vec::from_iter(command.split(' '));
-        let workspace = TempDir::new().unwrap();
-        let mut command = Command::new(words[0]);
-        command.args(&words[1..]).env("HARNESS_MOBILE_WORKSPACE", workspace.path());
-        let born = Instant::now();
-        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        Self {
-            replies: BufReader::new(process.stdout.take().unwrap()),
-            process,
-            born,
-            plugins: 0,
-            _workspace: workspace,
-        }
+    pub fn spawn(command: &str, counts_instructions: bool) -> Self {
+        let mut subject = Self::spawn_in(command, TempDir::new().unwrap().into());
+        subject.sent = counts_instructions.then(String::new);
+        subject
     }
 
-    /// The result, which must be a success.
-    pub fn send(&mut self, frame: &str) -> Value {
-        let mut line = String::new();
+    fn spawn_in(command: &str, workspace: Rc<TempDir>) -> Self {
+        let mut launch = launcher(command, workspace.path());
+        let born = Instant::now();
+        let mut process = launch.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let replies = BufReader::new(process.stdout.take().unwrap());
+        Self { process, replies, born, plugins: 0, command: command.into(), workspace, sent: None }
+    }
+
+    /// A new process in the same workspace.
+    pub fn restart(&mut self) {
+        drop(self.process.stdin.take());
+        self.process.wait().unwrap();
+        *self = Self::spawn_in(&self.command, self.workspace.clone());
+    }
+
+    pub fn workspace(&self) -> &Path {
+        self.workspace.path()
+    }
+
+    pub fn write(&mut self, frame: &str) {
+        self.sent.iter_mut().for_each(|sent| sent.push_str(frame));
         self.process.stdin.as_ref().unwrap().write_all(frame.as_bytes()).unwrap();
+    }
+
+    /// The next result, which must be a success.
+    pub fn read(&mut self) -> Value {
+        let mut line = String::new();
         self.replies.read_line(&mut line).unwrap();
         let result = serde_json::from_str::<Value>(&line).unwrap()["result"].take();
         assert!(!result.is_null() && result["ok"] != false && result["isError"] != true, "{line}");
         result
+    }
+
+    pub fn send(&mut self, frame: &str) -> Value {
+        self.write(frame);
+        self.read()
     }
 
     pub fn call(&mut self, method: &str, params: Value) -> Value {
@@ -83,12 +107,27 @@ impl Subject {
         json!({ "pluginId": run["pluginId"], "pluginRunId": run["pluginRunId"] })
     }
 
-    /// Microseconds of the subject's own CPU for one operation, after a tenth as many to warm up.
+    /// Microseconds of the subject's own CPU for one operation, or thousands of instructions, after a tenth as many
+    /// operations to warm up.
     pub fn cost(&mut self, count: usize, mut operation: impl FnMut(&mut Self)) -> f64 {
+        let count = if self.sent.is_some() { count.min(20) } else { count };
+        let spent = |subject: &Self| subject.sent.as_ref().map_or_else(|| subject.cpu_us(), |sent| subject.replay(sent));
         (0..count.div_ceil(10)).for_each(|_| operation(self));
-        let before = self.cpu_us();
+        let before = spent(self);
         (0..count).for_each(|_| operation(self));
-        (self.cpu_us() - before) / count as f64
+        (spent(self) - before) / count as f64
+    }
+
+    /// Thousands of instructions that a fresh process takes to answer `frames`.
+    fn replay(&self, frames: &str) -> f64 {
+        let workspace = TempDir::new().unwrap();
+        let input = workspace.path().join("frames");
+        fs::write(&input, frames).unwrap();
+        let counted = format!("valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file=/dev/null {}", self.command);
+        let output = launcher(&counted, workspace.path()).stdin(fs::File::open(input).unwrap()).output().expect("valgrind");
+        let report = String::from_utf8(output.stderr).unwrap();
+        let count = report.split_whitespace().skip_while(|word| *word != "refs:").nth(1).expect(&report);
+        count.replace(',', "").parse::<f64>().unwrap() / 1e3
     }
 
     pub fn age_ms(&self) -> f64 {
@@ -96,7 +135,7 @@ impl Subject {
     }
 
     pub fn resident_mib(&self) -> f64 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
+        let status = fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
         let kib = status.split_whitespace().skip_while(|word| *word != "VmRSS:").nth(1);
         kib.unwrap().parse::<f64>().unwrap() / 1024.0
     }
@@ -111,6 +150,13 @@ impl Subject {
         assert_eq!(status, 0);
         time.tv_sec as f64 * 1e6 + time.tv_nsec as f64 / 1e3
     }
+}
+
+fn launcher(command: &str, workspace: &Path) -> Command {
+    let words = Vec::from_iter(command.split(' '));
+    let mut launcher = Command::new(words[0]);
+    launcher.args(&words[1..]).env("HARNESS_MOBILE_WORKSPACE", workspace);
+    launcher
 }
 
 impl Drop for Subject {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{Workload, subject::Subject};
+use crate::{Workload, subject::{Subject, frame}};
 
 pub const ALL: &[Workload] = &[
     ("start to first reply, ms", |host| {
@@ -20,7 +20,7 @@ pub const ALL: &[Workload] = &[
     ("llm/stream, 2 KB, µs", |host| stream(host, 1000, 1, 1)),
     ("llm/stream, 150 KB, µs", |host| stream(host, 100, 110, 40)),
     ("memory/recall, 120 KB, all read, µs", |host| recall(host, 120)),
-    ("the app's refresh, 20 plugins, µs", refresh),
+    ("refresh, 20 plugins, µs", refresh),
     ("context/sync, 128 events, µs", |host| sync(host, &mut 0, 30, 128)),
     ("define, run, undefine, µs", |host| lifecycle(host, 100)),
     ("pure JavaScript, µs", |host| handler(host, 20, "compute", json!({ "n": 20_000 }), json!(1009))),
@@ -66,8 +66,24 @@ fn call_between_plugins(host: &mut Subject) -> f64 {
 fn handler(host: &mut Subject, count: usize, method: &str, arguments: Value, value: Value) -> f64 {
     let mut params = host.start_plugins(1);
     (params["target"], params["method"], params["arguments"]) = ("handler".into(), method.into(), arguments);
-    let frame = host.invoke(params, value);
-    host.cost(count, |host| _ = host.send(&frame))
+    host.invoke(params.clone(), value);
+    let frames = Vec::from_iter((0..count as u64).map(|mut seed| frame("invoke", shuffled(params.clone(), &mut seed))));
+    let mut frames = frames.iter().cycle();
+    host.cost(count, |host| _ = host.send(frames.next().unwrap()))
+}
+
+/// The app does not sort keys, so no two of its frames need be alike.
+fn shuffled(value: Value, seed: &mut u64) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(|item| shuffled(item, seed)).collect(),
+        Value::Object(members) => {
+            let mut members = Vec::from_iter(members.into_iter().map(|(key, member)| (key, shuffled(member, seed))));
+            *seed += 1;
+            members.sort_by_cached_key(|(key, _)| xxhash_rust::xxh3::xxh3_64_with_seed(key.as_bytes(), *seed));
+            members.into_iter().collect()
+        }
+        plain => plain,
+    }
 }
 
 fn messages(count: usize) -> Value {
@@ -102,6 +118,7 @@ pub fn recall(host: &mut Subject, count: usize) -> f64 {
     handler(host, 100, "memory/recall", json!({ "messages": messages(count) }), value)
 }
 
+/// What the app asks at the start of each run of its agent.
 fn refresh(host: &mut Subject) -> f64 {
     host.start_plugins(20);
     host.cost(50, |host| {

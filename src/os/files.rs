@@ -12,18 +12,11 @@ use std::{
         },
     },
     path::Path,
-    time::Duration,
 };
 
 use tempfile::NamedTempFile;
 
 use super::staging;
-
-/// Files are followed by comparing their contents this often: iSH accepts inotify watches but never fires them, and
-/// keeps modification times in whole seconds.
-pub const POLL: Duration = Duration::from_millis(250);
-/// An editor may save in several writes, so a change counts once nothing has moved for this long.
-pub const STILL: Duration = Duration::from_millis(100);
 
 const NEW_FILE_MODE: u32 = 0o600;
 /// The `libc` crate has no name for it on every target.

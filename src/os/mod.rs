@@ -5,6 +5,7 @@
 pub mod allocator;
 pub mod clock;
 pub mod files;
+pub mod following;
 pub mod fork;
 pub mod http;
 pub mod process;

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::loader;
 
-/// Each is read several times a second. Further ones are not followed.
+/// Each is looked at a few times a second. Further ones are not followed.
 const MAX_FILES: usize = 256;
 
 /// A hash of each file's text. `None` is one that is missing or cannot be read.
@@ -25,6 +25,10 @@ impl OwnFiles {
         if files.len() < MAX_FILES && !path.iter().any(|part| part == "node_modules") {
             files.insert(path.into(), text.map(hash));
         }
+    }
+
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.0.borrow().keys().cloned().collect()
     }
 
     /// What the files hold now, if that is not what was imported.

@@ -5,7 +5,7 @@ mod retry;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    path::Path,
+    path::{Path, PathBuf},
     rc::Rc,
     time::Instant,
 };
@@ -22,7 +22,7 @@ use crate::{
     engine::{Cause, Fault},
     firewall,
     os::{
-        files, stderr,
+        following::{self, Stamps}, stderr,
         workspace::{self, Boundary},
     },
     packages::Contents,
@@ -166,11 +166,15 @@ impl Runner {
 impl Follower {
     async fn follow(mut self) {
         let known = &self.runner.known_files;
+        let mut stamps = Stamps::default();
         loop {
-            tokio::time::sleep(files::POLL).await;
+            following::next_look().await;
+            if !stamps.may_have_changed(self.followed_paths()) {
+                continue;
+            }
             let has_news = |look: &Look| look.files != *known.borrow() || !look.changed_imports.is_empty();
             let Some(first) = self.look().filter(has_news) else { continue };
-            tokio::time::sleep(files::STILL).await;
+            tokio::time::sleep(following::STILL).await;
             let Some(mut look) = self.look() else { continue };
             // A file that is still moving stays as it was known until a later round, and holds up no other.
             for name in BTreeSet::from_iter(first.files.keys().chain(look.files.keys()).cloned()) {
@@ -184,6 +188,16 @@ impl Follower {
             look.changed_imports.retain(|name, contents| first.changed_imports.get(name) == Some(contents));
             self.take_in(look);
         }
+    }
+
+    /// The plugins' files and what they import. Without a list of those, the folder itself is followed.
+    fn followed_paths(&self) -> Vec<PathBuf> {
+        let Ok(found) = folder::list(self.folder) else { return vec![self.folder.into()] };
+        let with_imports = |(name, path): (String, PathBuf)| {
+            let package = self.runner.standing_plugin(&name).and_then(|plugin| plugin.newest_package());
+            package.map(|package| package.own_files.paths()).unwrap_or_default().into_iter().chain([path])
+        };
+        found.into_iter().flat_map(with_imports).collect()
     }
 
     /// While the folder cannot be read, the plugins stay as they are.

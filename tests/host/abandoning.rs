@@ -78,7 +78,7 @@ fn neighbours_keep_their_state_and_the_process_its_size() {
     (0..80).for_each(|_| relays.round(&mut random));
     assert!(relays.host.stderr().matches("starts afresh").count() > 20);
     // Each abandoned heap has more than 2 MiB.
-    let growth_kib = relays.host.status("VmHWM") - warm_kib;
+    let growth_kib = relays.host.status("VmHWM").saturating_sub(warm_kib);
     assert!(growth_kib < 6 << 10, "the process grew by {growth_kib} KiB");
 }
 

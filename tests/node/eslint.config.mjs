@@ -12,5 +12,6 @@ export default [
   { files: ['docs/**/*.js'], languageOptions: { globals: { ...inSandbox, Buffer: 'readonly', process: 'readonly' } } },
   // These plugins are the bodies of functions.
   { files: ['benches/**/*.js', 'tests/host/*.js'], languageOptions: { sourceType: 'commonjs', globals: inSandbox } },
+  { files: ['benches/**/*.mjs'], languageOptions: { globals: inSandbox } },
   { files: ['tests/**/*.mjs'], languageOptions: { globals: globals.node } },
 ]

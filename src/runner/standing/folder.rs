@@ -9,7 +9,7 @@ use std::{
 
 use crate::{packages::EXTENSIONS, runner::define};
 
-/// Every file is read four times a second.
+/// Each is looked at a few times a second.
 const MAX_FILES: usize = 256;
 
 /// By the plugins' names.
@@ -30,10 +30,15 @@ impl File {
 
 /// A folder that does not exist has no files. An error is about the folder as a whole.
 pub fn read(folder: &Path) -> Result<Files, String> {
+    Ok(list(folder)?.into_iter().map(|(name, path)| (name, File::read(path))).collect())
+}
+
+/// The name and the file of each plugin.
+pub fn list(folder: &Path) -> Result<Vec<(String, PathBuf)>, String> {
     let unreadable =
         |why: &dyn std::fmt::Display| format!("the plugins in {} are not followed: {why}", folder.display());
     let entries = match fs::read_dir(folder) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Files::new()),
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
         entries => entries.map_err(|why| unreadable(&why))?,
     };
     let mut found = Vec::from_iter(entries.flatten().filter_map(|entry| candidate(&entry)).take(MAX_FILES + 1));
@@ -42,7 +47,7 @@ pub fn read(folder: &Path) -> Result<Files, String> {
     }
     found.sort();
     found.dedup_by(|later, earlier| later.0 == earlier.0);
-    Ok(found.into_iter().map(|(name, _, path)| (name, File::read(path))).collect())
+    Ok(found.into_iter().map(|(name, _, path)| (name, path)).collect())
 }
 
 /// Every file and folder that would be the plugin `name`, the one that wins first.

@@ -10,7 +10,7 @@ use std::{
 
 use crate::{
     base::tasks,
-    os::files,
+    os::following,
     runner::{
         Plugin, Runner,
         plugin::{Attempt, Outcome},
@@ -46,7 +46,7 @@ impl Retries {
     pub async fn keep_trying(&self) {
         let mut waiting: HashMap<Rc<str>, Obstacles> = HashMap::new();
         loop {
-            tokio::time::sleep(files::POLL).await;
+            following::next_look().await;
             let standing =
                 Vec::from_iter(self.runner.plugins(None).into_iter().filter(|plugin| plugin.file().is_some()));
             let failed = Vec::from_iter(standing.iter().filter_map(|plugin| Some((plugin, failure(plugin)?))));

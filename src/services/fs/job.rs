@@ -1,4 +1,4 @@
-//! One operation of a plugin on one target: off the event loop, within its memory, and open to an abort.
+//! One operation of a plugin on one target: off the event loop unless it is small, within its memory, and open to an abort.
 
 use std::{
     path::Path,
@@ -23,6 +23,9 @@ use crate::{
 
 /// A file may grow this much between being measured and being read, and the files of /proc say that they are empty.
 const GROWTH_BYTES: usize = 64 << 10;
+
+const SMALL_BYTES: u64 = 64 << 10;
+const FEW_ENTRIES: usize = 32;
 
 const FILE_WORK: Queue = Queue { what: "file operations", width: 4 };
 
@@ -50,7 +53,7 @@ impl Job {
         &self,
         work: impl FnOnce(&Place) -> FsResult<T> + Send + 'static,
     ) -> FsResult<T> {
-        let outcome = tasks::unless(self.watch.fired.wait(), self.on_thread(work)).await;
+        let outcome = tasks::unless(self.watch.fired.wait(), self.perform(true, work)).await;
         outcome.filter(|_| !self.watch.fired.is_set()).unwrap_or_else(|| Err(aborted(self.target.shown())))
     }
 
@@ -76,7 +79,11 @@ impl Job {
         let abort = Arc::new(AtomicBool::new(false));
         let limit = self.owner.memory_left() / 2;
         let seen = abort.clone();
-        let mut writing = std::pin::pin!(self.on_thread(move |place| place.change(change, &guard, limit, &seen)));
+        let is_light = match &change {
+            Change::Write(text) => text.len() as u64 <= SMALL_BYTES,
+            Change::Edit { old, new, everywhere } => new.len() as u64 <= SMALL_BYTES && !(*everywhere && new.len() > 16 * old.len()),
+        };
+        let mut writing = std::pin::pin!(self.perform(is_light, move |place| place.change(change, &guard, limit, &seen)));
         if let Some(outcome) = tasks::unless(self.watch.fired.wait(), &mut writing).await {
             return outcome;
         }
@@ -94,14 +101,29 @@ impl Job {
         self.owner.charge(bytes).map_err(|_| failure("FS_TOO_LARGE", self.target.shown(), why))
     }
 
-    async fn on_thread<T: Send + 'static>(
+    /// `is_light` says that the work is quick if the target is small.
+    async fn perform<T: Send + 'static>(
         &self,
+        is_light: bool,
         work: impl FnOnce(&Place) -> FsResult<T> + Send + 'static,
     ) -> FsResult<T> {
         let _turn = self.ticket.turn().await?;
         let workspace = self.workspace;
         let target = self.target.clone();
-        let outcome = tasks::on_thread(move || while_still(|| work(&Place::of(workspace, &target)?))).await;
-        outcome.map_err(|error| of_io(self.target.shown(), error))?
+        let work = move || while_still(|| work(&Place::of(workspace, &target)?));
+        tasks::yield_to_io().await;
+        if is_light && is_small(self.target.target_key.as_ref()) {
+            return work();
+        }
+        tasks::on_thread(work).await.map_err(|error| of_io(self.target.shown(), error))?
+    }
+}
+
+/// Whether reading it, or each file in it, is over sooner than a thread would have started on the phone.
+fn is_small(path: &Path) -> bool {
+    let is_small_file = |path: &Path| path.metadata().map_or(true, |file| file.len() <= SMALL_BYTES);
+    match path.read_dir() {
+        Ok(entries) => entries.flatten().enumerate().all(|(index, entry)| index < FEW_ENTRIES && is_small_file(&entry.path())),
+        Err(_) => is_small_file(path),
     }
 }

@@ -12,15 +12,12 @@ use std::{
     os::unix::fs::MetadataExt,
     path::Path,
     sync::{Mutex, PoisonError},
-    time::Duration,
 };
 
-use crate::os::files;
+use crate::os::{files, following::RECENT};
 
 const SMALL_BYTES: u64 = 64 << 10;
 const MAX_HASHED_BYTES: u64 = 64 << 20;
-/// More than the coarsest clock of a file system, which is FAT's.
-const RECENT: Duration = Duration::from_secs(3);
 const MAX_REMEMBERED: usize = 1024;
 
 /// The stamps of large files that were hashed for being recent. They stay hashed, so that age changes no version.

@@ -10,7 +10,7 @@ use std::{
 
 use crate::{
     base::config::HOST_FOLDER,
-    os::{files, process, workspace},
+    os::{files, following, process, workspace},
     yaml,
 };
 
@@ -78,7 +78,7 @@ impl SettingsFile {
         let began = Instant::now();
         let mut moved = began;
         loop {
-            tokio::time::sleep(files::STILL).await;
+            tokio::time::sleep(following::STILL).await;
             let again = self.read();
             if again != text {
                 text = again;
@@ -87,7 +87,7 @@ impl SettingsFile {
             let is_settled = if self.is_empty() {
                 moved.elapsed() >= STILL_IF_EMPTY && !self.is_being_saved()
             } else {
-                moved.elapsed() >= files::STILL || (began.elapsed() >= BUSY_PATIENCE && text.as_deref() != Ok(""))
+                moved.elapsed() >= following::STILL || (began.elapsed() >= BUSY_PATIENCE && text.as_deref() != Ok(""))
             };
             if is_settled {
                 return Ok(text);

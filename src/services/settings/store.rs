@@ -13,7 +13,7 @@ use crate::{
     base::tasks,
     cordis::journal::Journal,
     json::{Json, Members},
-    os::{files, stderr},
+    os::{following::{self, Stamps}, stderr},
     yaml,
 };
 
@@ -125,9 +125,12 @@ impl Settings {
             return;
         }
         tasks::spawn(async {
+            let mut stamps = Stamps::default();
             while !self.namespaces.borrow().is_empty() {
-                tokio::time::sleep(files::POLL).await;
-                _ = self.catch_up().await;
+                following::next_look().await;
+                if stamps.may_have_changed([self.store.file.path.clone()]) && self.catch_up().await.is_err() {
+                    stamps = Stamps::default();
+                }
             }
             self.store.watching.set(false);
         });
