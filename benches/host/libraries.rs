@@ -7,11 +7,17 @@ use serde_json::json;
 use crate::{Workload, subject::Subject};
 
 pub const TEXT: &[Workload] = &[
-    ("text: a pattern at the start, µs", |host| on_log(host, r"log.split('\n', 200).filter((_, n) => /^#{1,6} /.test(log.slice(n))).length", 0)),
-    ("text: three absent patterns, µs", |host| on_log(host, r"[/rm\s+-rf/, /\bsudo\b/i, /FATAL|PANIC/].filter(it => it.test(log)).length", 0)),
+    ("text: a pattern at the start, µs", |host| {
+        on_log(host, r"log.split('\n', 200).filter((_, n) => /^#{1,6} /.test(log.slice(n))).length", 0)
+    }),
+    ("text: three absent patterns, µs", |host| {
+        on_log(host, r"[/rm\s+-rf/, /\bsudo\b/i, /FATAL|PANIC/].filter(it => it.test(log)).length", 0)
+    }),
     ("text: replace by a pattern, µs", |host| on_log(host, r"log.replace(/\b\d{3}\b/g, '***').length", 288_000)),
     ("text: split by a pattern, µs", |host| on_log(host, r"log.split(/\r?\n/).length", 8001)),
-    ("text: four absent words, µs", |host| on_log(host, "['needle', 'fatal', 'denied', '错误'].filter(it => log.includes(it)).length", 0)),
+    ("text: four absent words, µs", |host| {
+        on_log(host, "['needle', 'fatal', 'denied', '错误'].filter(it => log.includes(it)).length", 0)
+    }),
 ];
 
 pub const LIBRARIES: &[Workload] = &[
@@ -56,5 +62,8 @@ fn install(host: &Subject, name: &str) {
     let from = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/node/node_modules").join(name);
     let to = host.workspace().join("node_modules");
     fs::create_dir_all(&to).unwrap();
-    assert!(Command::new("cp").arg("-R").args([from, to]).status().unwrap().success(), "run: npm ci --prefix tests/node");
+    assert!(
+        Command::new("cp").arg("-R").args([from, to]).status().unwrap().success(),
+        "run: npm ci --prefix tests/node"
+    );
 }

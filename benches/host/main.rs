@@ -1,5 +1,7 @@
 //! `cargo bench [-- --peer COMMAND]`: the release binary beside any other host, and beside the floor.
 
+#![allow(clippy::disallowed_methods, reason = "the benchmark does not run in iSH")]
+
 mod growth;
 mod libraries;
 mod market;

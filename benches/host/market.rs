@@ -1,11 +1,19 @@
 //! Installed packages: starting with them, and staying responsive while one is unpacked.
 
-use std::{fs, io::Write, thread, time::{Duration, Instant}};
+use std::{
+    fs,
+    io::Write,
+    thread,
+    time::{Duration, Instant},
+};
 
 use serde_json::{Value, json};
 use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
-use crate::{Workload, subject::{Subject, frame}};
+use crate::{
+    Workload,
+    subject::{Subject, frame},
+};
 
 pub const ALL: &[Workload] = &[
     ("10 packages: start to first contributions, ms", |host| with_ten_packages(host).age_ms()),
@@ -28,7 +36,8 @@ const CODE: &str = "
 fn import(host: &Subject, name: &str, ballast: usize) -> Value {
     let path = host.workspace().join(".harness-mobile/plugin-imports/package.zip");
     fs::create_dir_all(path.parent().unwrap()).unwrap();
-    let manifest = json!({ "name": name, "version": "1.0.0", "type": "module", "dsh": { "bundle": { "patch": "patch.yml" } } });
+    let manifest =
+        json!({ "name": name, "version": "1.0.0", "type": "module", "dsh": { "bundle": { "patch": "patch.yml" } } });
     let mut archive = ZipWriter::new(fs::File::create(&path).unwrap());
     let mut add = |file: &str, contents: &[u8]| {
         archive.start_file(file, SimpleFileOptions::default().compression_method(CompressionMethod::Stored)).unwrap();

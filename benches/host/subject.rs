@@ -2,10 +2,10 @@
 
 use std::{
     fs,
-    path::Path,
-    rc::Rc,
     io::{BufRead, BufReader, Write},
+    path::Path,
     process::{Child, ChildStdout, Command, Stdio},
+    rc::Rc,
     time::Instant,
 };
 
@@ -111,7 +111,8 @@ impl Subject {
     /// operations to warm up.
     pub fn cost(&mut self, count: usize, mut operation: impl FnMut(&mut Self)) -> f64 {
         let count = if self.sent.is_some() { count.min(20) } else { count };
-        let spent = |subject: &Self| subject.sent.as_ref().map_or_else(|| subject.cpu_us(), |sent| subject.replay(sent));
+        let spent =
+            |subject: &Self| subject.sent.as_ref().map_or_else(|| subject.cpu_us(), |sent| subject.replay(sent));
         (0..count.div_ceil(10)).for_each(|_| operation(self));
         let before = spent(self);
         (0..count).for_each(|_| operation(self));
@@ -123,8 +124,10 @@ impl Subject {
         let workspace = TempDir::new().unwrap();
         let input = workspace.path().join("frames");
         fs::write(&input, frames).unwrap();
-        let counted = format!("valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file=/dev/null {}", self.command);
-        let output = launcher(&counted, workspace.path()).stdin(fs::File::open(input).unwrap()).output().expect("valgrind");
+        let counted =
+            format!("valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file=/dev/null {}", self.command);
+        let output =
+            launcher(&counted, workspace.path()).stdin(fs::File::open(input).unwrap()).output().expect("valgrind");
         let report = String::from_utf8(output.stderr).unwrap();
         let count = report.split_whitespace().skip_while(|word| *word != "refs:").nth(1).expect(&report);
         count.replace(',', "").parse::<f64>().unwrap() / 1e3

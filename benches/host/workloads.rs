@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::{Workload, subject::{Subject, frame}};
+use crate::{
+    Workload,
+    subject::{Subject, frame},
+};
 
 pub const ALL: &[Workload] = &[
     ("start to first reply, ms", |host| {

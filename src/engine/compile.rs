@@ -28,8 +28,10 @@ const MAX_SPARE_BYTES: usize = 256 << 10;
 
 thread_local! {
     /// It has no destructor, since a realm cannot be let go while the thread's other values are being dropped.
-    static SPARE: ManuallyDrop<Cell<Option<(Realm, Rc<Compiler>)>>> = const { ManuallyDrop::new(Cell::new(None)) };
+    static SPARE: ManuallyDrop<Cell<Option<Workshop>>> = const { ManuallyDrop::new(Cell::new(None)) };
 }
+
+type Workshop = (Realm, Rc<Compiler>);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Goal {
@@ -75,7 +77,7 @@ pub fn compile(source: &str, file: &str, goal: Goal) -> Result<Compiled, Compile
     Ok(Compiled { bytecode: bytecode.map_err(failure)?, imports })
 }
 
-fn new_compiler() -> Result<(Realm, Rc<Compiler>), Fault> {
+fn new_compiler() -> Result<Workshop, Fault> {
     let compiler = Rc::new(Compiler::default());
     let realm = Realm::without_built_ins(Account::new("the compiler".into(), LIMITS), compiler.clone())?;
     realm.set_loader(compiler.clone());

@@ -68,12 +68,14 @@ impl HostError {
 
     fn to_value(&self) -> Value {
         // SAFETY: the context is live, and the formats take no arguments.
-        let error = match self.name {
-            "TypeError" => Value::run(|context| unsafe { q::JS_NewTypeError(context, c"".as_ptr()) }),
-            "RangeError" => Value::run(|context| unsafe { q::JS_NewRangeError(context, c"".as_ptr()) }),
-            "SyntaxError" => Value::run(|context| unsafe { q::JS_NewSyntaxError(context, c"".as_ptr()) }),
-            _ => Value::run(|context| unsafe { q::JS_NewError(context) }),
-        };
+        let error = Value::run(|context| unsafe {
+            match self.name {
+                "TypeError" => q::JS_NewTypeError(context, c"".as_ptr()),
+                "RangeError" => q::JS_NewRangeError(context, c"".as_ptr()),
+                "SyntaxError" => q::JS_NewSyntaxError(context, c"".as_ptr()),
+                _ => q::JS_NewError(context),
+            }
+        });
         let error = error.unwrap_or_default();
         if matches!(self.cause, Cause::Timeout | Cause::OutOfMemory) {
             error.define_as(&limit_key(), Value::carrying(std::rc::Rc::new(self.cause), Vec::new()), 0);

@@ -82,8 +82,8 @@ unsafe extern "C" fn access(
         // SAFETY: the accessor is of our class.
         let number = unsafe { q::JS_GetAnyOpaque(accessor, &mut 0) }.addr();
         let (name, build) = runtime::current().globals.0.borrow()[number].clone();
-        // SAFETY: the engine lends `count` values.
         let value = if count > 0 {
+            // SAFETY: the engine lends `count` values.
             Value::lent(unsafe { *values })
         } else {
             Realm::cached(&format!("global {name}"), || build(name))?

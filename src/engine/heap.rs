@@ -232,8 +232,11 @@ unsafe extern "C" fn realloc(heap: *mut c_void, block: *mut c_void, size: q::siz
 
 unsafe extern "C" fn free(heap: *mut c_void, block: *mut c_void) {
     if !block.is_null() {
-        // SAFETY: the block came from this heap, and the engine does not use it again.
-        jump::callback(|| Then::Return(unsafe { (*heap.cast::<Heap>()).release(block.cast::<Header>().sub(1)) }));
+        jump::callback(|| {
+            // SAFETY: the block came from this heap, and the engine does not use it again.
+            unsafe { (*heap.cast::<Heap>()).release(block.cast::<Header>().sub(1)) };
+            Then::Return(())
+        });
     }
 }
 

@@ -185,8 +185,8 @@ impl Value {
             // SAFETY: the context and the value are live.
             Some((home, raw)) => unsafe { q::JS_ToBool(home.context, raw) > 0 },
             None if self.home.is_some() => true,
-            // SAFETY: the context is live, and the value is not counted.
             None => {
+                // SAFETY: the context is live, and the value is not counted.
                 runtime::current().live_context().is_some_and(|context| unsafe { q::JS_ToBool(context, self.raw) > 0 })
             }
         }

@@ -10,7 +10,7 @@ use std::{
 use super::clock;
 
 /// With [`STILL`], an edit is taken in well within a second.
-const INTERVAL: Duration = Duration::from_millis(400);
+pub const INTERVAL: Duration = Duration::from_millis(400);
 /// An editor may save in several writes, so a change counts once nothing has moved for this long.
 pub const STILL: Duration = Duration::from_millis(100);
 /// Times cannot tell two writes apart that are closer than this. iSH keeps whole seconds, and FAT even ones.

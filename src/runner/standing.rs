@@ -22,7 +22,8 @@ use crate::{
     engine::{Cause, Fault},
     firewall,
     os::{
-        following::{self, Stamps}, stderr,
+        following::{self, Stamps},
+        stderr,
         workspace::{self, Boundary},
     },
     packages::Contents,

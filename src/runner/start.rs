@@ -224,7 +224,7 @@ impl Start {
             plugin.ended().await;
             return Started { active, warnings: Vec::new() };
         }
-        let warnings = runner.warnings(&plugin, &active);
+        let warnings = runner.warnings(plugin, &active);
         plugin.ended().await;
         let started = || Ok(vec![self.attempt.view(plugin).with("name", &*self.attempt.package.name)]);
         runner.cordis.events.emit("cordis/dynamic-package", started);

@@ -83,7 +83,7 @@ pub async fn install(
         };
         tasks::on_thread(unpack).await?
     };
-    stream::iter(&plan).map(|package| fetch(package)).buffer_unordered(PARALLEL_DOWNLOADS).try_collect::<()>().await?;
+    stream::iter(&plan).map(fetch).buffer_unordered(PARALLEL_DOWNLOADS).try_collect::<()>().await?;
 
     let installed = |(folder, release): (PathBuf, Release)| {
         let Release { name, version, dist, .. } = release;

@@ -11,7 +11,7 @@ use crate::{
     cordis::{Cordis, Fiber, HostService, Queue},
     engine::{Args, HostError, JsResult, Throw, Value},
     firewall::secrets,
-    os::files,
+    os::following,
 };
 
 const DECLARATION: &str = include_str!("credentials.d.ts");
@@ -57,7 +57,7 @@ impl Credentials {
         let file = CredentialsFile::new(&cordis.config.workspace);
         // A value can also reach a plugin in other ways than through this service, as in the output of a child.
         let followed = file.clone();
-        secrets::follow(files::POLL, move || Some(followed.read().ok()?.into_values().collect()));
+        secrets::follow(following::INTERVAL, move || Some(followed.read().ok()?.into_values().collect()));
         Self { file, misses: RefCell::default() }
     }
 

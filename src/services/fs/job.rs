@@ -81,9 +81,12 @@ impl Job {
         let seen = abort.clone();
         let is_light = match &change {
             Change::Write(text) => text.len() as u64 <= SMALL_BYTES,
-            Change::Edit { old, new, everywhere } => new.len() as u64 <= SMALL_BYTES && !(*everywhere && new.len() > 16 * old.len()),
+            Change::Edit { old, new, everywhere } => {
+                new.len() as u64 <= SMALL_BYTES && !(*everywhere && new.len() > 16 * old.len())
+            }
         };
-        let mut writing = std::pin::pin!(self.perform(is_light, move |place| place.change(change, &guard, limit, &seen)));
+        let mut writing =
+            std::pin::pin!(self.perform(is_light, move |place| place.change(change, &guard, limit, &seen)));
         if let Some(outcome) = tasks::unless(self.watch.fired.wait(), &mut writing).await {
             return outcome;
         }
@@ -123,7 +126,9 @@ impl Job {
 fn is_small(path: &Path) -> bool {
     let is_small_file = |path: &Path| path.metadata().map_or(true, |file| file.len() <= SMALL_BYTES);
     match path.read_dir() {
-        Ok(entries) => entries.flatten().enumerate().all(|(index, entry)| index < FEW_ENTRIES && is_small_file(&entry.path())),
+        Ok(entries) => {
+            entries.flatten().enumerate().all(|(index, entry)| index < FEW_ENTRIES && is_small_file(&entry.path()))
+        }
         Err(_) => is_small_file(path),
     }
 }

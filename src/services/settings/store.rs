@@ -13,7 +13,10 @@ use crate::{
     base::tasks,
     cordis::journal::Journal,
     json::{Json, Members},
-    os::{following::{self, Stamps}, stderr},
+    os::{
+        following::{self, Stamps},
+        stderr,
+    },
     yaml,
 };
 
