@@ -18,7 +18,7 @@ pub fn end_of_prose(bytes: &[u8], mut at: usize) -> usize {
         return at;
     }
     let start = at;
-    while let Some(window) = bytes[at..].first_chunk::<{ LANES + 1 }>() {
+    while let Some(window) = bytes.get(at..at.wrapping_add(LANES + 1)).and_then(<[u8]>::first_chunk::<{ LANES + 1 }>) {
         let (block, following) = (from(window, 0), from(window, 1));
         let is = |block: u8x16, byte| block.simd_eq(u8x16::splat(byte));
         let is_backslash = is(block, b'\\');

@@ -224,3 +224,16 @@ fn an_idle_host_wakes_regularly() {
     let sleeps = host.status("voluntary_ctxt_switches");
     eventually("it has woken twice", || host.status("voluntary_ctxt_switches") >= sleeps + 2);
 }
+
+#[test]
+fn the_list_of_hot_code_still_names_our_functions() {
+    use object::{Object, ObjectSymbol};
+    let binary = std::fs::read(crate::support::BINARY).unwrap();
+    let binary = object::File::parse(&*binary).unwrap();
+    let names = binary.symbols().filter_map(|symbol| Some(symbol.name().ok()?.rsplit_once("17h")?.0));
+    let present = std::collections::HashSet::<&str>::from_iter(names);
+    let list = crate::support::read("hot-code.txt");
+    let ours = Vec::from_iter(list.lines().filter(|name| name.contains("cordis_host")));
+    let gone = ours.iter().filter(|name| !present.contains(**name)).count();
+    assert!(gone < ours.len() / 10, "{gone} of {} are gone; run scripts/hot_code.sh", ours.len());
+}
