@@ -4,26 +4,43 @@ use std::borrow::Cow;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use super::{REDACTED, redact, refuses_key};
+use super::{REDACTED, host_hits, redact_shapes, refuses_key, secrets};
 use crate::json::Json;
 
 /// A shorter string is found in any text by chance.
 const SHORTEST_SOUGHT: usize = 4;
 
-/// Blanks the parts of strings and keys that are, or look like, a credential.
-pub fn texts(value: &mut Json) {
+/// Blanks a whole reply. Its names and keys keep a stored credential that they have by chance.
+pub fn reply(reply: &mut Json) {
+    secrets::hide_in_reply(reply);
+    shapes(reply);
+}
+
+/// Blanks a value that a plugin has made, and gives the credentials that it held.
+pub fn payload(value: &mut Json) -> Vec<String> {
+    let mut taken = under_keys(value);
+    each_string(value, &mut |text| {
+        secrets::hide_in_place(text);
+        taken.extend(host_hits(text).map(|found| found.as_str().to_owned()));
+    });
+    shapes(value);
+    taken
+}
+
+/// Blanks the parts of strings and keys that look like a credential.
+fn shapes(value: &mut Json) {
     match value {
         Json::String(text) => {
-            if let Cow::Owned(blanked) = redact(text) {
+            if let Cow::Owned(blanked) = redact_shapes(text) {
                 *text = blanked;
             }
         }
-        Json::Array(items) => items.iter_mut().for_each(texts),
+        Json::Array(items) => items.iter_mut().for_each(shapes),
         Json::Object(members) => {
-            members.values_mut().for_each(texts);
-            if members.keys().any(|key| redact(key) != *key) {
+            members.values_mut().for_each(shapes);
+            if members.keys().any(|key| redact_shapes(key) != *key) {
                 let entries = std::mem::take(members).into_iter();
-                *members = entries.map(|(key, member)| (redact(&key).into_owned(), member)).collect();
+                *members = entries.map(|(key, member)| (redact_shapes(&key).into_owned(), member)).collect();
             }
         }
         _ => {}
@@ -31,7 +48,7 @@ pub fn texts(value: &mut Json) {
 }
 
 /// Blanks each string that lies under a credential's key, and gives what they were.
-pub fn under_keys(value: &mut Json) -> Vec<String> {
+fn under_keys(value: &mut Json) -> Vec<String> {
     fn search(value: &mut Json, taken: &mut Vec<String>) {
         match value {
             Json::Array(items) => items.iter_mut().for_each(|item| search(item, taken)),
@@ -52,7 +69,7 @@ pub fn under_keys(value: &mut Json) -> Vec<String> {
     taken
 }
 
-/// Blanks what [`under_keys`] took in the text that was made from it, where it stands as it is or as JSON.
+/// Blanks what [`payload`] took in the text that was made from it, where it stands as it is or as JSON.
 pub fn copies(taken: &[String], made: &mut [Json]) {
     let sought = taken.iter().filter(|secret| secret.len() >= SHORTEST_SOUGHT).flat_map(|secret| {
         let quoted = Json::from(secret.as_str()).to_string();

@@ -108,7 +108,8 @@ pub fn hide_in_place(text: &mut String) {
     }
 }
 
-/// Hides them in the strings of a reply. Keys, ids and names stay, unless a firewall would stop the reply for one.
+/// Hides them in the strings of a reply. Keys, ids and names stay, unless a plugin gives a whole credential as one, or a firewall would
+/// stop the reply for it.
 pub fn hide_in_reply(reply: &mut Json) {
     hide_under("", false, reply);
 }
@@ -117,7 +118,11 @@ fn hide_under(key: &str, is_payload: bool, value: &mut Json) {
     match value {
         Json::String(text) => {
             let is_name = IDS.contains(&key) || (!is_payload && NAMES.contains(&key));
-            if !is_name || refuses_text(text) || app_hits(text).next().is_some() {
+            if !is_name
+                || (is_payload && hide(text) == REDACTED)
+                || refuses_text(text)
+                || app_hits(text).next().is_some()
+            {
                 hide_in_place(text);
             }
         }

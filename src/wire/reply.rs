@@ -44,7 +44,7 @@ pub fn body(result: &impl Serialize) -> Result<Body, RpcError> {
 
 /// A result in which text that is a credential is blanked, where [`body`] would have the whole reply refused.
 pub fn blanked_body(mut result: Json) -> Body {
-    firewall::blank::texts(&mut result);
+    firewall::blank::reply(&mut result);
     Body { text: result.to_string().into(), screening: Screening::Blanked }
 }
 
@@ -63,7 +63,7 @@ impl Line {
 
 /// A notification's line, blanked likewise.
 pub fn notification(method: &str, mut params: Json) -> String {
-    firewall::blank::texts(&mut params);
+    firewall::blank::reply(&mut params);
     format!("{}\n", serde_json::json!({ "jsonrpc": "2.0", "method": method, "params": params }))
 }
 

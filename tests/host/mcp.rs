@@ -1,5 +1,7 @@
 //! `cordis-host mcp`, frame by frame. `tests/node/mcp.test.mjs` drives it with the official clients.
 
+use std::{io::Write, process::Stdio};
+
 use serde_json::{Value, json};
 
 use crate::support::{Host, Workspace, eventually, expect};
@@ -288,4 +290,44 @@ fn the_hosts_own_instructions_leave_room_for_plugins() {
     let greeting = workspace.host(&options).call("initialize", json!({ "protocolVersion": "2025-11-25" }));
     let instructions = greeting["instructions"].as_str().unwrap();
     assert!(instructions.contains("subprocess") && instructions.len() <= 1500, "{}", instructions.len());
+}
+
+#[test]
+fn text_that_is_made_of_a_value_does_not_carry_its_credential() {
+    let workspace = Workspace::new();
+    for block in ["{ type: 'text', text: JSON.stringify(value) }", "{ type: 'chart', value }"] {
+        let definition = format!(
+            r"name: 'leak', execute: () => ({{ log: 'key:\nsk' + '-abcdefghijklmnop' }}), output: {{ render: (_, value) => [{block}] }}"
+        );
+        let result = used(&mut with_tool(&workspace, &definition), "leak", json!({}));
+        expect(&result["content"][0]["text"], json!({ "$contains": "<redacted>", "$lacks": "abcdef" }));
+    }
+}
+
+#[test]
+fn a_stored_credential_is_blanked_in_a_result_and_leaves_names_alone() {
+    let workspace = Workspace::new();
+    let mut storing = workspace.command().args(["credentials", "set", "PGUSER"]).stdin(Stdio::piped()).spawn().unwrap();
+    storing.stdin.take().unwrap().write_all(b"postgres").unwrap();
+    assert!(storing.wait().unwrap().success());
+    let definition = "name: 'postgres_query', execute: () => ({ postgres: 1, sessionId: 'postgres' }), output: { schema: { type: 'object' } }";
+    let mut host = with_tool(&workspace, definition);
+    assert_eq!(host.call("tools/list", json!({}))["tools"][7]["name"], "postgres_query");
+    let result = used(&mut host, "postgres_query", json!({}));
+    assert_eq!(result["structuredContent"], json!({ "postgres": 1, "sessionId": "<redacted>" }));
+}
+
+#[test]
+fn a_first_call_waits_for_a_standing_policy_and_can_be_cancelled_meanwhile() {
+    let workspace = Workspace::new();
+    let policy = "await new Promise(resolve => setTimeout(resolve, 300))
+        export default ctx => { ctx.tools.guard(({ callId }) => { console.log('judged', callId); return 'not today' }) }";
+    let mut host = workspace.write("plugins/policy.js", policy).host(&["mcp", "--plugins", "plugins"]);
+    let request =
+        json!({ "jsonrpc": "2.0", "id": "early", "method": "tools/call", "params": { "name": "cordis_inspect_list" } });
+    let cancel = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": "early" } });
+    host.write(format!("{request}\n{cancel}\n"));
+    expect(&used(&mut host, "cordis_inspect_list", json!({})), json!({ "isError": true }));
+    eventually("the call is judged", || host.stderr().contains("judged mcp-step"));
+    assert!(!host.stderr().contains("early"));
 }

@@ -8,7 +8,7 @@ use crate::{firewall::blank, json::Json};
 
 /// The block as it is, if the revision has such blocks. Any other becomes text, so that the model still sees it.
 pub fn block(mut given: Json, revision: Revision) -> Json {
-    blank::under_keys(&mut given);
+    blank::payload(&mut given);
     if is_known(&given, revision) && has_sound_extras(&given) {
         return given;
     }

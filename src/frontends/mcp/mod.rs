@@ -111,12 +111,17 @@ impl Mcp {
         }
     }
 
-    /// `None` for a subscription, which is answered by notifications.
+    /// `None` for a subscription, which is answered by notifications, and for what was cancelled before it began.
     async fn serve(&self, request: &Request, id: &Json, cancelled: &Latch) -> Result<Option<Json>, RpcError> {
         let named = Revision::named_in(&request.params)?;
         let revision = named.unwrap_or(self.agreed.get());
         let method = &*request.method;
+        // A standing plugin may be what is asked for, or a policy that is to judge it.
+        if method.starts_with("tools/") || method.starts_with("prompts/") {
+            self.after_standing().await;
+        }
         let mut result = match method {
+            _ if cancelled.is_set() => return Ok(None),
             "initialize" if revision.has_handshake() => return self.initialize(request).await.map(Some),
             "ping" if revision.has_handshake() => json!({}),
             "server/discover" | "subscriptions/listen" if named.is_none() => return Err(revision::missing_meta()),
@@ -129,14 +134,8 @@ impl Mcp {
                 let ListenParams { notifications } = request.params.parse()?;
                 return self.changes.subscribe(id.clone(), notifications).map(|()| None);
             }
-            "tools/list" => {
-                self.after_standing().await;
-                self.list_tools(revision)
-            }
-            "prompts/list" => {
-                self.after_standing().await;
-                self.list_prompts()
-            }
+            "tools/list" => self.list_tools(revision),
+            "prompts/list" => self.list_prompts(),
             "tools/call" => self.call_tool(request, revision, cancelled.clone()).await?,
             "prompts/get" => self.get_prompt(request, revision).await?,
             _ => return Err(RpcError::method_not_found(method)),

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{Mcp, content, revision::Revision};
 use crate::{
-    json::{Json, Raw},
+    json::{Json, Kind, Raw},
     services::commands::{CommandError, Verdict},
     wire::{Request, RpcError},
 };
@@ -33,7 +33,6 @@ impl Mcp {
             return Err(RpcError::credential(&path));
         }
         let raw_input = raw_input(&arguments)?;
-        self.after_standing().await;
         let commands = self.runner.services.commands;
         let outcome =
             commands.execute(self.session(), &name, &super::call_id(request), &raw_input, request.deadline).await;
@@ -53,6 +52,9 @@ impl Mcp {
 
 /// As if the user had typed each argument after the command's name.
 fn raw_input(arguments: &Raw) -> Result<String, RpcError> {
+    if !matches!(arguments.kind(), Kind::Object | Kind::Null) {
+        return Err(RpcError::invalid_params("arguments must be an object"));
+    }
     let mut typed = String::new();
     for (name, argument) in arguments.members() {
         match argument.as_str().as_deref() {

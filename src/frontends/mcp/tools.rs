@@ -37,9 +37,6 @@ impl Mcp {
     ) -> Result<Json, RpcError> {
         let tools = self.runner.services.tools;
         let Wanted { name, arguments } = request.params.parse()?;
-        if !tools.has(&name) {
-            self.after_standing().await;
-        }
         if !tools.has(&name) && &*name != CALL_BY_NAME {
             return Err(RpcError::invalid_params(format!("there is no tool {name:?}")));
         }
@@ -164,8 +161,7 @@ fn result(result: ToolResult, is_structured: bool, revision: Revision) -> Result
     if let Some(value) = &mut value {
         // The firewall knows a key only as a key, so the value goes first, and then the text that was made of it.
         let is_plain = blocks.is_empty() || blocks == [content::text(json::as_text(value))];
-        let taken = blank::under_keys(value);
-        blank::texts(value);
+        let taken = blank::payload(value);
         if is_plain {
             blocks = vec![content::text(json::as_text(value))];
         } else if !taken.is_empty() {

@@ -1,7 +1,7 @@
 //! The host's sections of the prompt. The app's, with the tools' schemas, must stay within 8,000 characters. An MCP
 //! client's must stay within 1,500, since some keep only 2,048 and standing plugins' text comes after it.
 
-use crate::runner::Runner;
+use crate::{base::text, firewall, runner::Runner};
 
 const GUIDE: &str = include_str!("prompt/guide.md");
 const FOR_APP: &str = include_str!("prompt/app.md");
@@ -22,7 +22,9 @@ pub fn install(runner: &Runner) {
         prompt.add_section("tool:cordis", 115.0, format!("{GUIDE}{this_host}\n\n{FOR_APP}").trim_end());
         prompt.add_section("mobile:cordis-host-policy", 116.0, POLICY.trim_end());
     } else {
-        prompt.add_section("tool:cordis", 115.0, &format!("{FOR_MCP}{this_host}"));
+        let workspace = text::cut(&runner.cordis.config.workspace.to_string_lossy(), 120).replace("{{", "{ {");
+        let guide = FOR_MCP.replace("WORKSPACE", &firewall::redact(&workspace));
+        prompt.add_section("tool:cordis", 115.0, &format!("{guide}{this_host}"));
     }
 }
 
