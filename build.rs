@@ -6,9 +6,9 @@ fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=src/engine/jump.c");
     cc::Build::new().file("src/engine/jump.c").compile("jump");
 
-    // The engine's searches go through `src/engine/search`.
-    println!("cargo::rustc-link-arg=-Wl,--wrap=lre_compile");
-    println!("cargo::rustc-link-arg=-Wl,--wrap=lre_exec");
+    // The engine's searches go through `src/engine/search`. Zig knows the option only in this spelling.
+    println!("cargo::rustc-link-arg=-Wl,-wrap,lre_compile");
+    println!("cargo::rustc-link-arg=-Wl,-wrap,lre_exec");
 
     if env::var("PROFILE").is_ok_and(|profile| profile == "release") {
         gather_hot_code()?;

@@ -1,4 +1,4 @@
-//! Compiling and running patterns. The linker sends the engine's own calls here (`--wrap`, in `build.rs`).
+//! Compiling and running patterns. The linker sends the engine's own calls here (`-wrap`, in `build.rs`).
 //!
 //! A pattern that is not sticky begins with a loop over all positions. Where [`Starts`] knows better, that loop is cut
 //! out of the bytecode and done here instead.
