@@ -10,4 +10,4 @@ RUSTC_BOOTSTRAP=1 CFLAGS='-fsanitize=address --param=asan-stack=0 -fno-omit-fram
     cargo -Zprofile-rustflags build --locked --no-default-features --target-dir target/checked \
     --config "profile.dev.package.cordis-host.rustflags=$flags" >&2
 # The host leaves its memory to the system when it ends.
-printf 'env ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 %s\n' "$PWD/target/checked/debug/cordis-host"
+printf 'env ASAN_OPTIONS=detect_leaks=0:malloc_context_size=2:allocator_may_return_null=1 %s\n' "$PWD/target/checked/debug/cordis-host"
