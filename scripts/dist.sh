@@ -40,6 +40,8 @@ standard_source() {
 build() {
     export CARGO_PROFILE_RELEASE_STRIP=false
     set -- rustc --locked --release --bin cordis-host --target "$target" --target-dir target/dist
+    # Built for speed, our own crate would take the binary past its limit.
+    [ "$target" != "$phone" ] || set -- "$@" --config 'profile.release.package.cordis-host.opt-level="s"'
     if has_standard_library; then
         cargo-zigbuild "$@"
     else
