@@ -108,3 +108,24 @@ fn a_replaced_file_keeps_its_owner_and_mode() {
     expect(&json!(names.map(|name| workspace.read(name))), json!(["demo", { "$contains": "demo" }]));
     assert_eq!(names.map(identity), before);
 }
+
+#[test]
+fn no_flag_opens_a_link_that_leads_out_of_the_workspace() {
+    let (workspace, outside) = (Workspace::new(), Workspace::new());
+    outside.write("there", "private");
+    for name in ["there", "absent"] {
+        std::os::unix::fs::symlink(outside.path().join(name), workspace.path().join(name)).unwrap();
+    }
+    let mut host = workspace.host(&["--allow", "fs"]);
+    let run = host.start(
+        "import fs from 'node:fs'
+        const { O_CREAT, O_EXCL, O_NOFOLLOW, O_RDONLY, O_WRONLY } = fs.constants
+        const flags = [O_RDONLY, O_EXCL, O_NOFOLLOW, O_WRONLY | O_CREAT, O_WRONLY | O_CREAT | O_EXCL]
+        harness.handle('open', name => flags.map(flag => { try { return fs.openSync(name, flag) } catch ({ code }) { return code } }))
+        export default () => {}",
+    );
+    for name in ["there", "absent"] {
+        assert_eq!(host.handler(&run, "open", name.into()), json!(["EACCES", "EACCES", "ELOOP", "EACCES", "EEXIST"]));
+    }
+    assert_eq!(outside.read("absent"), None);
+}

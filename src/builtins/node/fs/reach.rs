@@ -10,6 +10,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use rustix::fs::{OFlags, fcntl_setfl};
+
 use crate::{
     base::config::HOST_FOLDER,
     builtins::node::errno::{failure, refusal},
@@ -58,19 +60,35 @@ impl Reach {
     }
 
     pub fn open(&self, path: &Path, flags: libc::c_int, mode: u32) -> Result<File, HostError> {
-        let keeps_link = flags & (libc::O_NOFOLLOW | libc::O_EXCL) != 0;
-        let real = if keeps_link { self.entry(path)? } else { self.target(path)? };
+        let has = |flag| flags & flag == flag;
+        let must_be_new = has(libc::O_CREAT | libc::O_EXCL);
+        let real = if must_be_new || has(libc::O_NOFOLLOW) { self.entry(path)? } else { self.target(path)? };
+        // iSH follows a link and opens a file whatever these flags say, so they are enforced here.
+        let error_number = match real.symlink_metadata() {
+            Ok(_) if must_be_new => Some(libc::EEXIST),
+            Ok(entry) if entry.is_symlink() && has(libc::O_NOFOLLOW) => Some(libc::ELOOP),
+            Ok(entry) if entry.is_file() && has(libc::O_DIRECTORY) => Some(libc::ENOTDIR),
+            _ => None,
+        };
+        if let Some(number) = error_number {
+            return Err(failure(&io::Error::from_raw_os_error(number)));
+        }
         if real.metadata().is_ok_and(|file| !may_open(&file)) {
             return Err(refusal(libc::EACCES, "pipes, sockets and the host's own streams cannot be opened"));
         }
         let access = flags & (libc::O_WRONLY | libc::O_RDWR);
-        File::options()
+        let file = File::options()
             .read(access != libc::O_WRONLY)
             .write(access != libc::O_RDONLY)
             .custom_flags(flags & CHOSEN_FLAGS | libc::O_NONBLOCK | libc::O_NOCTTY)
             .mode(mode)
             .open(real)
-            .map_err(|error| failure(&error))
+            .map_err(|error| failure(&error))?;
+        // iSH forgets O_APPEND when it is given with O_NONBLOCK.
+        if has(libc::O_APPEND) {
+            fcntl_setfl(&file, OFlags::APPEND | OFlags::NONBLOCK).map_err(|error| failure(&error.into()))?;
+        }
+        Ok(file)
     }
 
     fn confine(
