@@ -38,8 +38,8 @@ standard_source() {
 
 # The symbols stay for now, because they tell code from data.
 build() {
-    export CARGO_PROFILE_RELEASE_STRIP=false
-    set -- rustc --locked --release --bin cordis-host --target "$target" --target-dir target/dist
+    set -- rustc --locked --release --bin cordis-host --target "$target" --target-dir target/dist \
+        --config profile.release.strip=false
     # Built for speed, our own crate would take the binary past its limit.
     [ "$target" != "$phone" ] || set -- "$@" --config 'profile.release.package.cordis-host.opt-level="s"'
     if has_standard_library; then
