@@ -38,10 +38,12 @@ standard_source() {
 
 # The symbols stay for now, because they tell code from data.
 build() {
-    set -- rustc --locked --release --bin cordis-host --target "$target" --target-dir target/dist \
-        --config profile.release.strip=false
-    # Built for speed, our own crate would take the binary past its limit.
-    [ "$target" != "$phone" ] || set -- "$@" --config 'profile.release.package.cordis-host.opt-level="s"'
+    export CARGO_PROFILE_RELEASE_STRIP=false
+    set -- rustc --locked --release --bin cordis-host --target "$target" --target-dir target/dist
+    # Built for speed, our own crate would take the binary past its limit. Cargo forgets `strip` for a crate that has
+    # settings of its own.
+    own=profile.release.package.cordis-host
+    [ "$target" != "$phone" ] || set -- "$@" --config "$own.opt-level='s'" --config "$own.strip=false"
     if has_standard_library; then
         cargo-zigbuild "$@"
     else
