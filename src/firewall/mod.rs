@@ -35,7 +35,7 @@ static HOST_RULE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Validates a JSON text and finds the offsets of the keys and strings that the host's rule stops.
 pub fn scan(text: &str) -> Result<(Outline, Vec<usize>), SyntaxError> {
-    let mut guard = Guard { text, next_prefix: find_prefix(text, 0), hits: Vec::new() };
+    let mut guard = Guard { text, next_prefix: find_prefix(text, 0), last_judged: "", hits: Vec::new() };
     Ok((json::scan(text, &mut guard)?, guard.hits))
 }
 
@@ -160,7 +160,20 @@ struct Guard<'a> {
     text: &'a str,
     /// Only a string that holds a prefix, or could hide one in an escape, is decoded and judged.
     next_prefix: Option<usize>,
+    /// The last key that needed the whole rule and passed it. The items of a list repeat their keys.
+    last_judged: &'a str,
     hits: Vec<usize>,
+}
+
+impl Guard<'_> {
+    fn refuses_plain_key(&mut self, span: Range<usize>) -> bool {
+        let key = &self.text[span];
+        let is_refused = key != self.last_judged && refuses_key(key);
+        if !is_refused {
+            self.last_judged = key;
+        }
+        is_refused
+    }
 }
 
 impl json::Strings for Guard<'_> {
@@ -169,7 +182,7 @@ impl json::Strings for Guard<'_> {
         let is_refused = match escapes {
             Escapes::None => {
                 hints::may_be_refused_key(&self.text.as_bytes()[span.start + 1..], span.len() - 2)
-                    && refuses_key(&self.text[span.clone()])
+                    && self.refuses_plain_key(span.clone())
             }
             _ => refuses_key(&Cursor::new(self.text, span.start).string()),
         };

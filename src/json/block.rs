@@ -18,8 +18,9 @@ pub fn end_of_prose(bytes: &[u8], mut at: usize) -> usize {
         return at;
     }
     let start = at;
-    while let Some(window) = bytes.get(at..at.wrapping_add(LANES + 1)).and_then(<[u8]>::first_chunk::<{ LANES + 1 }>) {
-        let (block, following) = (from(window, 0), from(window, 1));
+    let blocks_from = |at: usize| bytes.get(at..).unwrap_or_default().as_chunks::<LANES>().0;
+    for (&block, &following) in blocks_from(at).iter().zip(blocks_from(at + 1)) {
+        let (block, following) = (u8x16::from_array(block), u8x16::from_array(following));
         let is = |block: u8x16, byte| block.simd_eq(u8x16::splat(byte));
         let is_backslash = is(block, b'\\');
         // Each lane judges its step to the next. A quote needs a backslash before it, which needs one of the three.
@@ -43,12 +44,13 @@ pub fn from<const BYTES: usize>(window: &[u8; BYTES], offset: usize) -> u8x16 {
 /// The first byte from `at` on that `mark` marks. It must mark 0, which stands for the end.
 #[inline(always)]
 pub fn find(bytes: &[u8], mut at: usize, mark: impl Fn(u8x16) -> u8x16) -> usize {
-    loop {
-        match mark(load(bytes, at)).to_bitmask() {
+    for &block in bytes[at..].as_chunks().0 {
+        match mark(u8x16::from_array(block)).to_bitmask() {
             0 => at += LANES,
             marks => return at + marks.trailing_zeros() as usize,
         }
     }
+    at + first(mark(load(bytes, at)))
 }
 
 /// The block from `at` on, filled up with 0.
@@ -60,7 +62,7 @@ pub fn load(bytes: &[u8], at: usize) -> u8x16 {
         block[..bytes.len() - at].copy_from_slice(&bytes[at..]);
         block
     }
-    u8x16::from_array(match bytes.get(at..at.wrapping_add(LANES)).and_then(<[u8]>::first_chunk) {
+    u8x16::from_array(match bytes[at..].first_chunk() {
         Some(block) => *block,
         None => padded(bytes, at),
     })
