@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::{REDACTED, host_hits, redact_shapes, refuses_key, secrets};
-use crate::json::Json;
+use crate::json::{Json, each_string};
 
 /// A shorter string is found in any text by chance.
 const SHORTEST_SOUGHT: usize = 4;
@@ -84,13 +84,4 @@ pub fn copies(taken: &[String], made: &mut [Json]) {
         }
     };
     made.iter_mut().for_each(|value| each_string(value, &mut blank));
-}
-
-fn each_string(value: &mut Json, visit: &mut impl FnMut(&mut String)) {
-    match value {
-        Json::String(text) => visit(text),
-        Json::Array(items) => items.iter_mut().for_each(|item| each_string(item, visit)),
-        Json::Object(members) => members.values_mut().for_each(|member| each_string(member, visit)),
-        _ => {}
-    }
 }

@@ -85,6 +85,16 @@ pub fn set_at(root: &mut Json, path: &[String], value: Option<Json>) {
     }
 }
 
+/// Visits each string that is a value, at any depth.
+pub fn each_string(value: &mut Json, visit: &mut impl FnMut(&mut String)) {
+    match value {
+        Json::String(text) => visit(text),
+        Json::Array(items) => items.iter_mut().for_each(|item| each_string(item, visit)),
+        Json::Object(members) => members.values_mut().for_each(|member| each_string(member, visit)),
+        _ => {}
+    }
+}
+
 /// How many arrays and objects lie within one another.
 pub fn depth(value: &Json) -> usize {
     match value {

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::{
     firewall,
-    json::{Json, Members, Raw},
+    json::{self, Json, Members, Raw},
     runner::Runner,
     services::tools::{Builtin, ToolCall, ToolResult},
 };
@@ -119,14 +119,6 @@ fn failure(why: impl ToString) -> Box<ToolResult> {
 
 /// Text from plugins enters the conversation here, where the app's firewall would stop at it for good.
 fn defused(mut value: Json) -> Json {
-    fn defuse(value: &mut Json) {
-        match value {
-            Json::String(text) => *text = firewall::defuse(text),
-            Json::Array(items) => items.iter_mut().for_each(defuse),
-            Json::Object(members) => members.values_mut().for_each(defuse),
-            _ => {}
-        }
-    }
-    defuse(&mut value);
+    json::each_string(&mut value, &mut |text| *text = firewall::defuse(text));
     value
 }
