@@ -162,6 +162,7 @@ fn what_a_stopped_plugin_has_queued_is_cancelled_and_logged() {
         }) } }",
     );
     host.handler(&flood, "flood", Value::Null);
+    eventually("a row is on disk", || workspace.read(Workspace::SETTINGS).is_some_and(|text| text.contains("row: ")));
     host.call("stop", json!({ "pluginId": flood["pluginId"] }));
     let at_stop = workspace.read(Workspace::SETTINGS).unwrap();
     assert!(at_stop.contains("row: ") && !at_stop.contains("row: 4999"));
