@@ -13,6 +13,7 @@ const FUEL: usize = 1_000_000;
 const MAX_NESTING: usize = 1000;
 /// Comparing, counting or hashing this many bytes costs about one application.
 const BYTES_PER_APPLICATION: usize = 256;
+const OPTIONS_PER_APPLICATION: usize = 32;
 /// What the library may hold for a value's violations, all of which it collects before it gives any.
 const MAX_VIOLATION_BYTES: usize = 32 << 20;
 /// One of them, without its paths and copies.
@@ -30,9 +31,9 @@ pub enum Affordable {
 /// The faults that would make a schema unsafe to compile or to apply.
 pub fn check_schema(root: &Json, name: &str) -> Vec<String> {
     let mut faults = Vec::new();
-    for (index, schema) in descendants(root).into_iter().enumerate() {
+    let schemas = descendants(root);
+    for (index, schema) in schemas.iter().enumerate() {
         let Some(keywords) = schema.as_object() else { continue };
-
         if index > 0 && schema["$id"].as_str().is_some_and(|id| !id.starts_with('#')) {
             faults.push(format!("{name}: $id is supported only at the top of a schema"));
         }
@@ -41,11 +42,12 @@ pub fn check_schema(root: &Json, name: &str) -> Vec<String> {
                 "{name}: $ref {reference:?} names nothing inside this schema; remote ones are not fetched"
             ));
         }
-        if faults.is_empty() && !Walk::new(root, FUEL / 50).visit(schema, &Json::Null, 0) {
-            return vec![format!("{name}: its $refs form a loop or expand too far")];
-        }
     }
-
+    // To the walk, a reference that leads nowhere looks like one without end.
+    let has_end = |schema| Walk::new(root, FUEL / 50).visit(schema, &Json::Null, 0);
+    if faults.is_empty() && !schemas.into_iter().all(has_end) {
+        faults.push(format!("{name}: its $refs form a loop or expand too far"));
+    }
     faults
 }
 
@@ -109,7 +111,10 @@ impl<'a> Walk<'a> {
             }
             ("pattern", Json::String(text)) => self.spend(match_cost(rule.as_str().unwrap_or(""), text)),
             ("required", _) => self.spend(rule.as_array().map_or(0, Vec::len) / 8),
-            ("enum" | "const", _) => self.spend(json::encoded_len(rule) / BYTES_PER_APPLICATION),
+            ("enum" | "const", _) => {
+                let options = rule.as_array().map_or(0, Vec::len);
+                self.spend(options / OPTIONS_PER_APPLICATION + json::encoded_len(rule) / BYTES_PER_APPLICATION)
+            }
             ("minLength" | "maxLength", Json::String(text)) => self.spend(text.len() / BYTES_PER_APPLICATION / 16),
             ("uniqueItems", Json::Array(items)) => {
                 self.spend(items.len() + json::encoded_len(items) / BYTES_PER_APPLICATION)
@@ -158,12 +163,21 @@ impl<'a> Walk<'a> {
             return;
         }
         let names = |rule: &Json| rule.as_array().map_or(0, Vec::len);
-        let dependent =
-            ["dependentRequired", "dependencies"].into_iter().filter_map(|keyword| schema[keyword].as_object());
-        let count = 1 + names(&schema["required"]) + dependent.flat_map(Members::values).map(names).sum::<usize>();
-        let is_copied = is_alternative || (value.is_string() && schema.get("pattern").is_some());
+        let mut count = 1;
+        let mut negated = 0;
+        let mut is_copied = is_alternative;
+        for (keyword, rule) in schema.as_object().into_iter().flatten() {
+            match (keyword.as_str(), rule) {
+                ("required", _) => count += names(rule),
+                ("dependentRequired" | "dependencies", Json::Object(lists)) => {
+                    count += lists.values().map(names).sum::<usize>();
+                }
+                ("pattern", _) => is_copied |= value.is_string(),
+                ("not", _) => negated = json::encoded_len(rule),
+                _ => {}
+            }
+        }
         let copy = if is_copied { json::encoded_len(value) } else { 0 };
-        let negated = schema.get("not").map_or(0, json::encoded_len);
         let bytes = count * (VIOLATION_BYTES + self.path_bytes + copy) + negated;
         self.held += bytes;
         if is_alternative {

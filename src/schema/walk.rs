@@ -56,6 +56,9 @@ pub fn references(keywords: &Members) -> impl Iterator<Item = &str> {
 
 pub fn resolve<'a>(root: &'a Json, reference: &str) -> Option<&'a Json> {
     let own_id = root["$id"].as_str().unwrap_or("").trim_end_matches('#');
+    if !own_id.is_empty() && reference == own_id {
+        return Some(root);
+    }
     let fragment = reference.strip_prefix(own_id).unwrap_or(reference).strip_prefix('#')?;
     if fragment.is_empty() || fragment.starts_with('/') {
         return root.pointer(&percent_encoding::percent_decode_str(fragment).decode_utf8().ok()?);
