@@ -2,14 +2,16 @@
 
 use rquickjs_sys as q;
 
-use super::{JsResult, Value};
+use super::{JsResult, Realm, Value};
 use crate::{base::text, json::Json};
 
 const MAX_DEPTH: usize = 5;
 const MAX_ENTRIES: usize = 100;
 /// Counted over the whole value, so that one that shares its parts cannot multiply the work.
 const MAX_VALUES: usize = 2000;
-const MAX_STRING_CHARACTERS: usize = 10_000;
+/// For a string, a key, a name or a message. Once the whole is that long, each further one is cut shorter.
+const MAX_TEXT_CHARACTERS: usize = 10_000;
+const LATE_TEXT_CHARACTERS: usize = 100;
 
 /// The web's classes keep their state out of sight, so these members are shown for them.
 const SHOWN_MEMBERS: &[(&str, &[&str])] = &[
@@ -24,23 +26,23 @@ const SHOWN_MEMBERS: &[(&str, &[&str])] = &[
 
 impl Value {
     pub fn inspect(&self) -> String {
-        Inspector { parents: Vec::new(), left: MAX_VALUES }.show(self)
+        Inspector { parents: Vec::new(), left: MAX_VALUES, characters: 0 }.show(self)
     }
 }
 
 struct Inspector {
     parents: Vec<Option<usize>>,
     left: usize,
+    characters: usize,
 }
 
 impl Inspector {
     fn show(&mut self, value: &Value) -> String {
         self.left = self.left.saturating_sub(1);
         let shown = match value.tag() {
-            q::JS_TAG_STRING | q::JS_TAG_STRING_ROPE => {
-                value.with_str(|text| Json::from(text::cut(text, MAX_STRING_CHARACTERS)).to_string())
-            }
-            q::JS_TAG_SYMBOL => value.invoke("toString", &[]).and_then(|text| text.coerce_string()),
+            _ if Realm::check_running().is_err() => Ok("…".into()),
+            q::JS_TAG_STRING | q::JS_TAG_STRING_ROPE => self.text(value).map(|text| Json::from(text).to_string()),
+            q::JS_TAG_SYMBOL => value.invoke("toString", &[]).and_then(|text| self.text(&text)),
             q::JS_TAG_OBJECT if self.parents.contains(&value.identity()) => Ok("[Circular]".into()),
             q::JS_TAG_OBJECT => {
                 self.parents.push(value.identity());
@@ -48,23 +50,36 @@ impl Inspector {
                 self.parents.pop();
                 shown
             }
-            q::JS_TAG_BIG_INT | q::JS_TAG_SHORT_BIG_INT => value.coerce_string().map(|digits| digits + "n"),
+            q::JS_TAG_BIG_INT | q::JS_TAG_SHORT_BIG_INT => self.text(value).map(|digits| digits + "n"),
             _ => value.coerce_string(),
         };
         shown.unwrap_or_else(|_| "[unreadable]".into())
     }
 
+    fn text(&mut self, value: &Value) -> JsResult<String> {
+        value.with_str(|text| self.cut(text))
+    }
+
+    fn cut(&mut self, text: &str) -> String {
+        let limit = if self.characters < MAX_TEXT_CHARACTERS { MAX_TEXT_CHARACTERS } else { LATE_TEXT_CHARACTERS };
+        let text = text::cut(text, limit);
+        self.characters += text.chars().count();
+        text.into()
+    }
+
     fn object(&mut self, value: &Value) -> JsResult<String> {
         if value.is_function() {
-            return Ok(format!("[Function {}]", value.get("name")?.as_string().unwrap_or_default()));
+            let name = value.get("name")?;
+            return Ok(format!("[Function {}]", if name.is_string() { self.text(&name)? } else { String::new() }));
         }
         if value.is_error() {
-            return Ok(value.coerce_string()? + &value.frames());
+            return Ok(self.text(value)? + &self.cut(&value.frames()));
         }
-        let class = if value.is_plain_object()? || value.is_array() { String::new() } else { value.class_name() + " " };
+        let is_plain = value.is_plain_object()? || value.is_array();
+        let class = if is_plain { String::new() } else { self.cut(&value.class_name()) + " " };
         match class.trim_end() {
-            "Date" => return value.invoke("toJSON", &[])?.coerce_string(),
-            "RegExp" | "URL" | "URLSearchParams" | "DOMException" => return value.coerce_string(),
+            "Date" => return self.text(&value.invoke("toJSON", &[])?),
+            "RegExp" | "URL" | "URLSearchParams" | "DOMException" => return self.text(value),
             _ if self.parents.len() > MAX_DEPTH || self.left == 0 => return Ok(format!("{class}{{…}}")),
             _ => {}
         }
@@ -92,7 +107,7 @@ impl Inspector {
             for key in keys.iter().take(MAX_ENTRIES + 1) {
                 let member = value.own_value(key)?;
                 let shown = member.map_or_else(|| "[Getter]".into(), |member| self.show(&member));
-                entries.push(format!("{}: {shown}", key.to_value().coerce_string()?));
+                entries.push(format!("{}: {shown}", self.text(&key.to_value())?));
             }
         }
         if let Some(excess) = entries.get_mut(MAX_ENTRIES) {

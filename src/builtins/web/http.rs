@@ -2,12 +2,11 @@
 
 use std::rc::Rc;
 
-use data_url::mime::Mime;
-
 use crate::{
     base::text,
     cordis::Fiber,
     engine::{Args, JsResult, Throw, Value},
+    services::web,
 };
 
 pub fn exports(_: &Rc<Fiber>) -> JsResult<Value> {
@@ -65,7 +64,7 @@ fn blob_type(given: &str) -> String {
 }
 
 fn media_type(text: &str) -> Option<Value> {
-    let media: Mime = text.parse().ok()?;
+    let media = web::media_type(text)?;
     Some(
         Value::object()
             .with("essence", format!("{}/{}", media.type_, media.subtype))

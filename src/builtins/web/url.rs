@@ -6,8 +6,11 @@ use url::{Url, form_urlencoded, quirks};
 
 use crate::{
     cordis::Fiber,
-    engine::{Args, JsResult, Realm, Value},
+    engine::{Args, JsResult, Realm, Throw, Value},
 };
+
+/// Spelling a host in ASCII is slow, and cannot be stopped. A `data:` URL has no host.
+const MAX_BYTES: usize = 1 << 20;
 
 pub fn exports(_: &Rc<Fiber>) -> JsResult<Value> {
     Ok(Value::object()
@@ -28,18 +31,18 @@ fn decode_query(query: &str) -> JsResult<Value> {
 
 /// `parse(input, base?)` gives the URL's parts, or `undefined`.
 fn parse(args: &Args) -> JsResult<Option<Value>> {
-    let input = args[0].coerce_string()?;
+    let input = bounded(&args[0])?;
     let url = match args[1].is_undefined() {
         true => Url::parse(&input),
-        false => Url::parse(&args[1].coerce_string()?).and_then(|base| base.join(&input)),
+        false => Url::parse(&bounded(&args[1])?).and_then(|base| base.join(&input)),
     };
     Ok(url.ok().as_ref().map(parts))
 }
 
 /// `change(href, part, text)` gives the new parts. As on the web, a value that does not fit changes nothing.
 fn change(args: &Args) -> JsResult<Option<Value>> {
-    let Ok(mut url) = Url::parse(&args[0].coerce_string()?) else { return Ok(None) };
-    let text = args[2].coerce_string()?;
+    let Ok(mut url) = Url::parse(&bounded(&args[0])?) else { return Ok(None) };
+    let text = bounded(&args[2])?;
     match args[1].coerce_string()?.as_str() {
         "protocol" => _ = quirks::set_protocol(&mut url, &text),
         "username" => _ = quirks::set_username(&mut url, &text),
@@ -52,6 +55,14 @@ fn change(args: &Args) -> JsResult<Option<Value>> {
         _ => quirks::set_hash(&mut url, &text),
     }
     Ok(Some(parts(&url)))
+}
+
+fn bounded(given: &Value) -> JsResult<String> {
+    let text = given.coerce_string()?;
+    if text.len() > MAX_BYTES && !text.starts_with("data:") {
+        return Err(Throw::range_error("a URL may have 1 MiB, unless it begins with data:"));
+    }
+    Ok(text)
 }
 
 fn parts(url: &Url) -> Value {

@@ -6,6 +6,7 @@ mod transfer;
 
 use std::{cell::RefCell, rc::Rc};
 
+use data_url::mime::Mime;
 pub use inbox::Inbox;
 use indexmap::IndexMap;
 use page::Page;
@@ -18,6 +19,9 @@ use crate::{
 };
 
 const DECLARATION: &str = include_str!("web.d.ts");
+
+/// Parsing takes quadratic time in the number of parameters, and cannot be stopped.
+const MAX_MEDIA_TYPE_BYTES: usize = 8 << 10;
 
 const BUILT_IN_PROVIDER: &str = "http";
 
@@ -97,4 +101,9 @@ impl From<Failure> for Throw {
     fn from(failure: Failure) -> Self {
         failure.named("WebError").into()
     }
+}
+
+/// `None` for what is no media type.
+pub fn media_type(text: &str) -> Option<Mime> {
+    if text.len() > MAX_MEDIA_TYPE_BYTES { None } else { text.parse().ok() }
 }

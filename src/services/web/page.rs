@@ -65,7 +65,7 @@ async fn read_body(transfer: &mut Transfer, response: &mut Response) -> Result<(
 
 /// The page's kind, and its encoding if the header names one.
 fn classify(content_type: &str) -> Option<(&'static str, Option<&'static Encoding>)> {
-    let media: data_url::mime::Mime = content_type.parse().ok()?;
+    let media = super::media_type(content_type)?;
     let kind = match (&*media.type_, &*media.subtype) {
         ("text", "html") | ("application", "xhtml+xml") => "html",
         ("text", _) | ("application", "json" | "xml") => "text",

@@ -8,7 +8,10 @@ use icu_collator::{
 use icu_locale_core::Locale as Tag;
 
 use super::{locale, options::Options};
-use crate::engine::{JsResult, Throw, Value};
+use crate::{
+    base::collation,
+    engine::{JsResult, Throw, Value},
+};
 
 const OPTIONS: &str = "usage sensitivity ignorePunctuation numeric caseFirst collation";
 
@@ -58,7 +61,8 @@ impl Collator {
     }
 
     pub fn compare(&self, left: &Value, right: &Value) -> JsResult<Value> {
-        Ok(f64::from(self.order.compare(&left.coerce_string()?, &right.coerce_string()?) as i8).into())
+        let order = collation::compare_by(&self.order, &left.coerce_string()?, &right.coerce_string()?);
+        Ok(f64::from(order as i8).into())
     }
 
     pub fn resolved_options(&self) -> Value {

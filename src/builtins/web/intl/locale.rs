@@ -13,6 +13,7 @@ use crate::{
     engine::{JsResult, Realm, Throw, Value},
 };
 
+const MAX_TAG_BYTES: usize = 1000;
 const MAX_REQUESTED: usize = 100;
 /// A script that tries very many locales has been told enough.
 const MAX_LOGGED: usize = 32;
@@ -133,9 +134,15 @@ pub fn canonical(locales: &Value) -> JsResult<Value> {
 }
 
 fn requested(locales: &Value) -> JsResult<Vec<String>> {
-    let mut names = match locales.as_string() {
-        Some(name) => vec![name],
-        None => locales.items()?.take(MAX_REQUESTED).map(|name| name?.coerce_string()).collect::<JsResult<_>>()?,
+    let name_of = |name: &Value| match name.coerce_string()? {
+        name if name.len() > MAX_TAG_BYTES => {
+            Err(Throw::range_error(format!("a locale's name may have {MAX_TAG_BYTES} characters")))
+        }
+        name => Ok(name),
+    };
+    let mut names = match locales.is_string() {
+        true => vec![name_of(locales)?],
+        false => locales.items()?.take(MAX_REQUESTED).map(|name| name_of(&name?)).collect::<JsResult<_>>()?,
     };
     // A common way to ask for the default, which works because no locale is called that.
     names.retain(|name| name != "default");
