@@ -18,6 +18,9 @@ use tempfile::NamedTempFile;
 
 use super::staging;
 
+/// Reading or writing this much is over sooner than a thread would have started on the phone.
+pub const SMALL_BYTES: u64 = 64 << 10;
+
 const NEW_FILE_MODE: u32 = 0o600;
 /// The `libc` crate has no name for it on every target.
 const F_SETSIG: libc::c_int = 10;

@@ -129,3 +129,32 @@ fn no_flag_opens_a_link_that_leads_out_of_the_workspace() {
     }
     assert_eq!(outside.read("absent"), None);
 }
+
+/// The process's counts include those of its threads that have ended.
+#[test]
+fn only_large_files_are_read_and_written_on_a_thread() {
+    let workspace = Workspace::new();
+    let mut host = workspace.host(&["--allow", "fs"]);
+    let run = host.start(
+        "import { readFile, writeFile } from 'node:fs/promises'
+        export const inject = ['fs']
+        export function apply({ fs }) {
+            harness.handle('copy', async size => {
+                await writeFile('a', 'x'.repeat(size))
+                await fs.writeText(await fs.resolve('b'), await fs.readText(await fs.resolve('a')))
+                return (await readFile('b')).length
+            })
+        }",
+    );
+    let mut bytes_moved_by_threads = |size: usize| {
+        assert_eq!(host.handler(&run, "copy", size.into()), size);
+        let moved = |file: &str| -> usize {
+            let counts = host.proc_file(file);
+            counts.lines().filter_map(|line| line.split_once("char: ")?.1.parse::<usize>().ok()).sum()
+        };
+        // The main thread's is read last, so whatever it does meanwhile cannot pass for another's.
+        moved("io").saturating_sub(moved(&format!("task/{}/io", host.process.id())))
+    };
+    assert_eq!(bytes_moved_by_threads(60_000), 0);
+    assert!(bytes_moved_by_threads(1_000_000) >= 3_000_000);
+}

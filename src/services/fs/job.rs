@@ -18,13 +18,12 @@ use crate::{
     base::tasks,
     cordis::{Fiber, Owner, Queue, Ticket},
     engine::{self, Charge, JsResult, Value, Watch},
-    os::workspace::while_still,
+    os::{files::SMALL_BYTES, workspace::while_still},
 };
 
 /// A file may grow this much between being measured and being read, and the files of /proc say that they are empty.
 const GROWTH_BYTES: usize = 64 << 10;
 
-const SMALL_BYTES: u64 = 64 << 10;
 const FEW_ENTRIES: usize = 32;
 
 const FILE_WORK: Queue = Queue { what: "file operations", width: 4 };

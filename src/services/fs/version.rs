@@ -14,9 +14,11 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use crate::os::{files, following::RECENT};
+use crate::os::{
+    files::{self, SMALL_BYTES},
+    following::RECENT,
+};
 
-const SMALL_BYTES: u64 = 64 << 10;
 const MAX_HASHED_BYTES: u64 = 64 << 20;
 const MAX_REMEMBERED: usize = 1024;
 

@@ -16,12 +16,12 @@ use crate::{
     builtins::node::errno::{failure, refusal},
     engine::HostError,
     os::{
+        files::SMALL_BYTES,
         process,
         workspace::{self, Boundary},
     },
 };
 
-const SMALL_BYTES: u64 = 256 << 10;
 const COPIED_BYTES: u64 = 8 << 20;
 /// What one entry of a folder costs the plugin besides its name, roughly.
 const ENTRY_BYTES: usize = 128;
