@@ -24,7 +24,7 @@ const ENTRIES_IN_MEMORY: usize = 4;
 const MAX_DISK_BYTES: u64 = 128 << 20;
 const MAX_FILE_BYTES: usize = 64 << 20;
 /// It is part of every fingerprint, so a file of another format or build is simply not found.
-const FORMAT: &str = concat!("1 ", env!("CARGO_PKG_VERSION"));
+const FORMAT: &str = concat!("2 ", env!("CARGO_PKG_VERSION"));
 
 thread_local! {
     static LATEST: RefCell<VecDeque<(u128, Code)>> = const { RefCell::new(VecDeque::new()) };

@@ -29,15 +29,15 @@ pub struct SyntaxError {
 }
 
 impl Shape {
-    /// What the engine is given. A wrapper shares the first line, so that line numbers are the source's own. It is an
-    /// array, because a source with a stray `})` would close the usual parentheses and might then parse.
+    /// What the engine is given. A wrapper shares the first line, so that line numbers are the source's own. It is no
+    /// pair of brackets: the engine would read all between them twice, and a source with a stray `})` could close them.
     pub fn wrap(self, source: &str) -> Cow<'_, str> {
         match self {
-            Self::FunctionBody => format!("[async function () {{{source}\n}}]").into(),
+            Self::FunctionBody => format!("1?async function (){{{source}\n}}:0").into(),
             Self::Module => source.into(),
             Self::CommonJs => {
                 let source = source.strip_prefix("#!").map_or(source.into(), |rest| Cow::from(format!("//{rest}")));
-                format!("[function (exports, require, module, __filename, __dirname) {{{source}\n}}]").into()
+                format!("1?function (exports, require, module, __filename, __dirname){{{source}\n}}:0").into()
             }
         }
     }

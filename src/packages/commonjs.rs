@@ -21,12 +21,8 @@ pub fn module(imports: &Rc<Imports>) -> JsResult<Module> {
 
 /// Runs the file at once, since only then are its names known. JSON has no `code`.
 pub fn import(imports: &Rc<Imports>, name: &str, code: Option<Code>) -> JsResult<Module> {
-    let function = code.as_ref().map(function_of).transpose()?;
+    let function = code.map(|code| code.compiled.run()).transpose()?;
     glue(imports)?.invoke("namespaceOf", &[name.into(), function.into()]).map(Module::Exports)
-}
-
-fn function_of(code: &Code) -> JsResult<Value> {
-    code.compiled.run()?.get("0")
 }
 
 fn glue(imports: &Rc<Imports>) -> JsResult<Value> {
@@ -64,5 +60,5 @@ fn load(imports: &Imports, name: &str) -> JsResult<Value> {
     if code.shape == Shape::Module {
         return Ok(Value::object().with("exports", Realm::import(name)?));
     }
-    Ok(Value::object().with("run", function_of(&code)?))
+    Ok(Value::object().with("run", code.compiled.run()?))
 }

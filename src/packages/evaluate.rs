@@ -50,7 +50,7 @@ impl Program {
                     let outcome = run.realm.settle(&options, import, |namespace| Plugin::exported(&namespace)).await;
                     outcome.map_err(|fault| imports.explain(fault))?
                 } else {
-                    let call = || code.compiled.run()?.get("0")?.apply(&[]);
+                    let call = || code.compiled.run()?.apply(&[]);
                     run.realm.settle(&options, call, |returned| Plugin::returned(&returned)).await?
                 };
                 run.mount(plugin);
