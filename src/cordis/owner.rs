@@ -95,4 +95,8 @@ impl Tenant for Owner {
     fn note_time(&self, cpu: Duration) {
         self.journal.cpu.update(|total| total + cpu);
     }
+
+    fn is_privileged(&self) -> bool {
+        self.kind == Kind::Installed
+    }
 }

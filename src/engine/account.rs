@@ -41,10 +41,12 @@ pub struct Account {
     pub(super) timeouts_in_a_row: Cell<u32>,
     /// All its time in this turn.
     pub(super) meter: Meter,
-    /// The time that other realms' calls have taken of it in this turn.
+    /// The time that other realms' calls have taken of it in this turn, with their jobs.
     pub(super) lent: Meter,
-    /// The last turn in which it ran out of time.
-    pub(super) overdrawn_in: Cell<u64>,
+    /// The last turn in which it has refused a call for that.
+    pub(super) refused_in: Cell<u64>,
+    /// The last turn in which any of its work has run out of time.
+    pub(super) timed_out_in: Cell<u64>,
     /// When its background work may go on, while a request is in progress.
     pub(super) rested_at: Cell<Option<Instant>>,
     bytes: Cell<usize>,
@@ -60,7 +62,8 @@ impl Account {
             timeouts_in_a_row: 0.into(),
             meter: Meter::default(),
             lent: Meter::default(),
-            overdrawn_in: 0.into(),
+            refused_in: 0.into(),
+            timed_out_in: 0.into(),
             rested_at: None.into(),
             bytes: 0.into(),
         })

@@ -1,6 +1,8 @@
 //! JSON into the current realm.
 
-use std::iter;
+use std::{borrow::Cow, iter};
+
+use smallvec::SmallVec;
 
 use super::{Realm, Value, atom::Atom};
 use crate::json::{Cursor, Json, Kind, Raw};
@@ -11,6 +13,9 @@ const LAZY_BYTES: usize = 512;
 /// Laziness goes this deep: a checkpoint's `request`, and that request's `messages` and `tools`.
 const LAZY_LEVELS: usize = 2;
 
+/// The items of a list repeat their keys, so this many are remembered.
+const KNOWN_KEYS: usize = 16;
+
 impl Value {
     /// Builds `raw`, leaving its large members as text until they are read.
     pub fn from_raw(raw: &Raw) -> Self {
@@ -19,7 +24,8 @@ impl Value {
 
     /// Builds all of a JSON text that the host has validated or written, deeply frozen if asked.
     pub fn from_text(text: &str, frozen: bool) -> Self {
-        Builder { cursor: Cursor::new(text, 0), buffer: String::new(), units: Vec::new(), frozen }.value()
+        let cursor = Cursor::new(text, 0);
+        Builder { cursor, buffer: String::new(), units: Vec::new(), keys: SmallVec::new(), frozen }.value()
     }
 
     pub fn from_serde(value: &impl serde::Serialize) -> Self {
@@ -67,6 +73,7 @@ struct Builder<'a> {
     cursor: Cursor<'a>,
     buffer: String,
     units: Vec<u16>,
+    keys: SmallVec<[(Cow<'a, str>, Atom); KNOWN_KEYS]>,
     frozen: bool,
 }
 
@@ -93,12 +100,24 @@ impl Builder<'_> {
                 self.cursor.enter();
                 let object = Value::object();
                 while self.cursor.next_entry() {
-                    let key = Atom::new(&self.cursor.key());
-                    object.define_fresh(&key, self.value());
+                    self.add_member(&object);
                 }
                 object
             }
         };
         if self.frozen { container.frozen() } else { container }
+    }
+
+    fn add_member(&mut self, object: &Value) {
+        let key = self.cursor.key();
+        let value = self.value();
+        if let Some((_, atom)) = self.keys.iter().find(|(known, _)| *known == key) {
+            return object.define_fresh(atom, value);
+        }
+        let atom = Atom::new(&key);
+        object.define_fresh(&atom, value);
+        if self.keys.len() < KNOWN_KEYS {
+            self.keys.push((key, atom));
+        }
     }
 }

@@ -129,7 +129,8 @@ pub(super) fn enter<T>(activity: &Activity, code: impl FnOnce() -> JsResult<T>) 
 /// Whoever floods an event or a service pays for the listeners or the provider, who would be stopped in its place.
 fn bill_flood(outer: &Activity, nested: &Rc<Work>) {
     let is_own = nested.runtime.activity.borrow().as_ref().is_some_and(|running| Rc::ptr_eq(&running.work, nested));
-    if !is_own && outer.work.count_nested_entry(turn::number()) > FLOOD && nested.overrun.get().is_none() {
+    let is_flood = !is_own && outer.work.count_nested_entry(turn::number()) > FLOOD;
+    if is_flood && nested.overrun.get().is_none() && nested.payer(turn::number()).is_none() {
         bill(outer, nested, nested.meter.read(turn::number()));
     }
 }
@@ -152,9 +153,13 @@ pub(super) fn describe(throw: Throw) -> Fault {
         && overrun.frames.get().is_none()
         && !work.runtime.is_lost()
     {
-        let _visit = Visit::begin(&Activity::new(&work.runtime, &CallOptions::until(Instant::now()), Waiter::Return));
+        let reading = Activity::new(&work.runtime, &CallOptions::until(Instant::now()), Waiter::Return);
+        let visit = Visit::begin(&reading);
         _ = overrun.frames.set(thrown.frames());
         limits::check_flags();
+        drop(visit);
+        // A getter may have queued jobs, whose own faults would be read in their turn.
+        limits::drop_blameless(&reading.work, overrun.fault.clone());
     }
     work.fault().unwrap_or_else(|| throw.into_fault())
 }

@@ -98,6 +98,7 @@ pub(super) fn drain() {
                 run_jobs(&runtime);
             }
             runtime.jobs.clear();
+            runtime.collect_if_grown();
             runtime.jobs.is_visited.set(false);
         } else if let Some((_, (promise, activity))) = REJECTIONS.with_borrow_mut(|all| all.shift_remove_index(0)) {
             if let Some(Err(reason)) = promise.settlement() {
@@ -125,9 +126,10 @@ fn run_jobs(runtime: &Rc<Runtime>) {
         let has_changed = activity.work.had_caller.replace(has_caller) != has_caller;
         let is_latest = jobs.latest.borrow().as_ref().is_some_and(|latest| latest.is(&activity));
         let had_run = is_latest && jobs.has_latest_run.get();
+        let is_dropped = limits::drop_if_unpaid(&activity.work);
         if visit.is_none() {
             visit = Some(Visit::begin(&activity));
-        } else if has_changed || !is_latest {
+        } else if has_changed || is_dropped || !is_latest {
             turn::switch(Some(activity.clone()));
         }
 

@@ -10,10 +10,10 @@ use std::{
 use rquickjs_sys as q;
 
 use super::{
-    Activity, Cause, Fault, JsResult, Realm, Verdict, alarm, fairness,
+    Activity, Cause, Fault, JsResult, Realm, Verdict, alarm,
     jump::{self, Then},
     membrane, native, turn,
-    work::{Overrun, Work},
+    work::{Blame, Overrun, Work},
 };
 use crate::os::clock;
 
@@ -35,12 +35,7 @@ impl Realm {
         let waited = began.elapsed().saturating_sub(clock::rough_cpu_time().saturating_sub(cpu_before));
         Self::check_running()?;
         let Some(activity) = Activity::current() else { return Ok(outcome) };
-        let work = &activity.work;
-        work.meter.add(turn::number(), waited);
-        work.runtime.account.meter.add(turn::number(), waited);
-        if !work.had_caller.get() {
-            fairness::note_background_time(&work.runtime.account, waited);
-        }
+        turn::count_time(&activity.work, waited);
         turn::switch(Some(activity));
         if alarm::is_overdue(turn::last_switch()) {
             stop(|work| Fault::new(Cause::Timeout, &format!("{}; {advice}", timeout(work).message)));
@@ -134,25 +129,56 @@ fn stop(fault: impl FnOnce(&Work) -> Fault) {
     turn::switch(Some(activity));
 }
 
+/// Has `payer`, which is not running, pay for a call that it has made.
+pub(super) fn bill(payer: &Rc<Work>, time: Duration) {
+    let turn = turn::number();
+    let account = &payer.runtime.account;
+    if payer.is_dead() || payer.runtime.is_lost() {
+        return;
+    }
+    payer.meter.add(turn, time);
+    account.meter.add(turn, time);
+    payer.had_caller.set(payer.has_caller());
+    if payer.deadline(turn, Duration::ZERO).is_zero() {
+        record(payer, timeout(payer));
+        payer.meter.reset();
+        account.meter.reset();
+    }
+}
+
+/// To be called before a job of `work` runs. A call that nobody can pay for any more goes no further. Gives
+/// whether it is such a one.
+pub(super) fn drop_if_unpaid(work: &Rc<Work>) -> bool {
+    let Some(fault) = work.payer(turn::number()).and_then(|payer| payer.fault()) else { return false };
+    drop_blameless(work, fault);
+    true
+}
+
+/// Ends `work`, which is not running, for `fault` of other work.
+pub(super) fn drop_blameless(work: &Rc<Work>, fault: Fault) {
+    let overrun = Overrun { fault, blame: Blame::None, fails_call: true, frames: String::new().into() };
+    if work.overrun.set(overrun).is_ok() {
+        judge_later(work);
+    }
+}
+
 fn record(work: &Rc<Work>, fault: Fault) {
     let account = &work.runtime.account;
+    let blame = if work.budget() == account.limits.cpu { Blame::Full } else { Blame::Hurried };
     if fault.cause == Cause::Timeout {
-        account.overdrawn_in.set(turn::number());
+        account.timed_out_in.set(turn::number());
     }
-    let overrun = work.overrun.get_or_init(|| Overrun {
-        fault,
-        had_full_budget: work.budget() == account.limits.cpu,
-        fails_call: work.had_caller.get(),
-        frames: OnceCell::new(),
-    });
-    if !overrun.fails_call {
+    let fails_call = work.had_caller.get();
+    if !work.overrun.get_or_init(|| Overrun { fault, blame, fails_call, frames: OnceCell::new() }).fails_call {
         account.must_stop.set(true);
     }
-    OVERRUN.with_borrow_mut(|all| {
-        if !all.iter().any(|other| Rc::ptr_eq(other, work)) {
-            all.push(work.clone());
-        }
-    });
+    judge_later(work);
+}
+
+fn judge_later(work: &Rc<Work>) {
+    if !work.awaits_judgement.replace(true) {
+        OVERRUN.with_borrow_mut(|all| all.push(work.clone()));
+    }
 }
 
 /// To be called when no code is on the stack. Gives whether there was anything to judge.
@@ -163,12 +189,16 @@ pub(super) fn judge_overruns() -> bool {
 }
 
 fn judge(work: &Rc<Work>) {
+    work.awaits_judgement.set(false);
     let (Some(overrun), Some(fault)) = (work.overrun.get(), work.fault()) else { return };
     let runtime = &work.runtime;
+    if overrun.blame == Blame::None && !runtime.is_lost() {
+        return membrane::fail_promises_of_halted_work(runtime);
+    }
     let account = &runtime.account;
     let is_abandoned = runtime.is_lost();
     let is_timeout = fault.cause == Cause::Timeout;
-    if is_abandoned || (is_timeout && overrun.had_full_budget) {
+    if is_abandoned || (is_timeout && overrun.blame == Blame::Full) {
         account.timeouts_in_a_row.update(|count| count + 1);
     }
     let holds_too_much = !is_timeout && !is_abandoned && {
@@ -186,7 +216,7 @@ fn judge(work: &Rc<Work>) {
         runtime.tenant.report("a call from outside failed", &fault);
     }
     work.progress.notify_one();
-    membrane::fail_promises_of(work, &fault);
+    membrane::fail_promises_of_halted_work(runtime);
     if is_abandoned {
         runtime.free();
     }

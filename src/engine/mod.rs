@@ -14,6 +14,7 @@
 mod abort;
 mod account;
 mod alarm;
+mod arenas;
 mod atom;
 mod bytes;
 mod callee;

@@ -269,7 +269,7 @@ pub(super) fn function_class() -> q::JSClassDef {
 pub(super) fn callback<T: Copy>(failure: T, body: impl FnOnce() -> JsResult<T>) -> T {
     jump::callback(|| {
         let guarded = AssertUnwindSafe(|| match stack::is_exhausted() {
-            true => Err(Throw::range_error("Maximum call stack size exceeded")),
+            true => Err(stack::overflow()),
             false => body(),
         });
         let outcome = catch_unwind(guarded).unwrap_or_else(|_| Err(Throw::error("the host failed; see its stderr")));

@@ -30,6 +30,11 @@ pub trait Tenant: Any {
     fn report(&self, what: &str, fault: &Fault);
 
     fn note_time(&self, cpu: Duration);
+
+    /// Whether it may do more than the others, so that they are not to run code as it.
+    fn is_privileged(&self) -> bool {
+        false
+    }
 }
 
 /// It lives while a handle to it does, or while a realm that lives uses one of its objects.

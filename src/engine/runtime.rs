@@ -13,10 +13,13 @@ use std::{
 use rquickjs_sys as q;
 
 use super::{
-    Account, Activity, Cause, Fault, JsResult, Tenant, Throw, alarm, globals, heap, heap::Heap, import,
+    Account, Activity, Cause, Fault, JsResult, Tenant, Throw, alarm, arenas, globals, heap, heap::Heap, import,
     intrinsics::Intrinsics, jobs, jump, lazy, limits, membrane, module, native, realm, stack,
 };
 use crate::base::tasks::Latch;
+
+/// Less is not worth a collection.
+const LEAST_GROWTH: usize = 4 << 20;
 
 pub(super) struct Runtime {
     pub raw: *mut q::JSRuntime,
@@ -28,6 +31,8 @@ pub(super) struct Runtime {
     /// Why it can no longer be used.
     pub loss: Latch<Fault>,
     is_lost: Cell<bool>,
+    /// The least that it has held at the end of a turn since it was last collected there.
+    settled_bytes: Cell<usize>,
     pub stack_top: stack::Top,
     /// What it is doing, if any of its code is on the stack.
     pub activity: RefCell<Option<Activity>>,
@@ -101,6 +106,7 @@ impl Runtime {
             tenant,
             loss: Latch::default(),
             is_lost: false.into(),
+            settled_bytes: 0.into(),
             stack_top: stack::Top::default(),
             activity: None.into(),
             lifetime: realm::Lifetime::default(),
@@ -179,6 +185,17 @@ impl Runtime {
         }
     }
 
+    /// The engine collects only as it allocates, so the garbage of a realm that falls idle would stay, and count against
+    /// the bound that all share.
+    pub fn collect_if_grown(&self) {
+        let before = self.settled_bytes.get().min(self.account.bytes());
+        self.settled_bytes.set(before);
+        if self.account.bytes() - before > LEAST_GROWTH.max(before / 2) {
+            self.collect_garbage();
+            self.settled_bytes.set(self.account.bytes());
+        }
+    }
+
     /// Frees the heap without running anything in it. No finaliser runs, so the host's halves are dropped here.
     pub fn free(&self) {
         assert!(self.activity.borrow().is_none(), "a runtime was freed while its code was on the stack");
@@ -206,6 +223,7 @@ unsafe fn start(heap: &Heap) -> Option<(*mut q::JSRuntime, *mut q::JSContext, Cl
         let runtime = ptr::NonNull::new(q::JS_NewRuntime2(&heap::FUNCTIONS, ptr::from_ref(heap).cast_mut().cast()))?;
         let runtime = runtime.as_ptr();
         heap.runtime.set(runtime);
+        arenas::add_short_ones(runtime);
         q::JS_SetInterruptHandler(runtime, Some(limits::poll), ptr::null_mut());
         q::JS_SetHostPromiseRejectionTracker(runtime, Some(jobs::track_rejection), ptr::null_mut());
         q::JS_SetModuleLoaderFunc(runtime, Some(module::resolve), Some(module::instantiate), ptr::null_mut());

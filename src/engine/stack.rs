@@ -4,6 +4,8 @@ use std::{cell::Cell, hint::black_box};
 
 use rquickjs_sys as q;
 
+use super::Throw;
+
 /// Enough for more than 5,000 nested calls. A build with the engine's checks has larger frames.
 const SCRIPT_BYTES: usize = if cfg!(feature = "fast-engine") { 12 << 20 } else { 96 << 20 };
 /// For the host's frames below the deepest script.
@@ -26,6 +28,11 @@ pub fn with_stack<T>(main: impl FnOnce() -> T) -> T {
 /// The engine makes no check of its own before it calls a native.
 pub fn is_exhausted() -> bool {
     pointer() < FLOOR.get()
+}
+
+/// What the engine throws then.
+pub fn overflow() -> Throw {
+    Throw::range_error("Maximum call stack size exceeded")
 }
 
 /// Runs `code` with more room, so that the host's own set-up cannot fail for a plugin's deep recursion.

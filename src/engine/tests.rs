@@ -71,6 +71,22 @@ fn give(realm: &Realm, name: &str, value: impl FnOnce() -> Value) {
 }
 
 #[test]
+fn a_new_realm_has_few_empty_arenas() {
+    alone(|| {
+        let (realm, account) = realm();
+        assert!(account.bytes() < 150 << 10, "{}", account.bytes());
+        // Every size of block overflows its short arena, is freed in another order, and is used again.
+        let churn = "let texts = []
+            for (let round = 0; round < 3; round++) {
+                texts = texts.filter((_, index) => index % 3 === round)
+                for (let size = 1; size < 600; size++) for (const letter of 'abcde') texts.push(letter.repeat(size))
+            }
+            texts.every(text => text === text[0].repeat(text.length))";
+        assert_eq!(text_of(&realm, churn), "true");
+    });
+}
+
+#[test]
 fn a_value_cannot_be_used_outside_the_gate() {
     alone(|| {
         let (realm, _) = realm();

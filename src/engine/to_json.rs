@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use rquickjs_sys as q;
+use serde_json::value::RawValue;
 
 use super::{Cause, HostError, JsResult, Realm, Throw, Value, atom::Atom};
 use crate::json::{Document, Json, MAX_DEPTH};
@@ -36,6 +37,13 @@ impl Value {
             }
         };
         Err(HostError::new("TypeError", message).because(cause).into())
+    }
+
+    /// The same text, to be a part of a reply.
+    pub fn to_raw_json(&self, name: &str, strictness: Strictness) -> JsResult<Box<RawValue>> {
+        let text = self.to_json_text(name, strictness)?;
+        // SAFETY: the writer gives exactly one JSON value, with no white space around it.
+        Ok(unsafe { RawValue::from_string_unchecked(text) })
     }
 
     pub fn to_json(&self, name: &str) -> JsResult<Json> {

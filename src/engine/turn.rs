@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use super::{Activity, alarm, fairness, jobs, limits, native, runtime, runtime::Runtime, stack};
+use super::{Activity, alarm, fairness, jobs, limits, native, runtime, runtime::Runtime, stack, work::Work};
 use crate::os::clock;
 
 thread_local! {
@@ -102,18 +102,31 @@ pub(super) fn switch(next: Option<Activity>) -> Option<Activity> {
     unsafe { runtime::set_current(next.as_ref().map(|next| &next.work.runtime)) };
     let previous = CURRENT.replace(next.clone());
     if let Some(previous) = &previous {
-        let work = &previous.work;
-        work.meter.add(number(), spent);
-        work.runtime.account.meter.add(number(), spent);
-        work.runtime.tenant.note_time(spent);
-        if !work.had_caller.get() {
-            fairness::note_background_time(&work.runtime.account, spent);
-        }
+        count_time(&previous.work, spent);
     }
     if let Some(next) = next {
         take_control(next, now);
     }
     previous
+}
+
+/// Puts time that `work` has taken on the meters.
+pub(super) fn count_time(work: &Work, time: Duration) {
+    let turn = number();
+    let account = &work.runtime.account;
+    let payer = work.payer(turn);
+    work.meter.add(turn, time);
+    work.runtime.tenant.note_time(time);
+    if !work.had_caller.get() {
+        fairness::note_background_time(account, time);
+    }
+    if let Some(payer) = payer {
+        return limits::bill(&payer, time);
+    }
+    account.meter.add(turn, time);
+    if work.origin.is_some() {
+        account.lent.add(turn, time);
+    }
 }
 
 fn take_control(activity: Activity, now: Duration) {

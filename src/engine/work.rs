@@ -3,16 +3,16 @@
 use std::{
     any::Any,
     cell::{Cell, OnceCell, RefCell},
-    rc::Rc,
+    rc::{Rc, Weak},
     time::{Duration, Instant},
 };
 
 use tokio::sync::Notify;
 
-use super::{Fault, Value, account::Meter, runtime::Runtime};
+use super::{Fault, Value, account::Meter, runtime::Runtime, turn};
 
 /// Even a call that is past its deadline gets this much, so that a quick listener is not blamed for a slow tool.
-pub(super) const LEAST_BUDGET: Duration = Duration::from_millis(50);
+const LEAST_BUDGET: Duration = Duration::from_millis(50);
 
 /// What follows a chain of work across `await`, `then`, timers and calls of other realms.
 #[derive(Clone, Default)]
@@ -46,14 +46,15 @@ pub struct Activity {
 impl Activity {
     pub(super) fn new(runtime: &Rc<Runtime>, options: &CallOptions, waiter: Waiter) -> Self {
         let time_left = |deadline: Instant| deadline.saturating_duration_since(Instant::now()).max(LEAST_BUDGET);
-        let work = Work::new(runtime, options.deadline.map(time_left), waiter, None);
+        let work = Work::new(runtime, options.deadline.map(time_left), waiter).into();
         Self { work, ambient: options.ambient.clone() }
     }
 
     /// The work of a call that this activity makes into another realm.
-    pub(super) fn call_into(&self, callee: &Rc<Runtime>, budget: Option<Duration>) -> Self {
-        let origin = self.work.origin.as_ref().unwrap_or(&self.work).clone();
-        Self { work: Work::new(callee, budget, Waiter::Return, Some(origin)), ambient: self.ambient.clone() }
+    pub(super) fn call_into(&self, callee: &Rc<Runtime>) -> Self {
+        let origin = Some(self.work.origin.as_ref().unwrap_or(&self.work).clone());
+        let work = Work { origin, called_by: Rc::downgrade(&self.work), ..Work::new(callee, None, Waiter::Return) };
+        Self { work: work.into(), ambient: self.ambient.clone() }
     }
 
     /// Whether a caller outside the engine still waits for this work.
@@ -80,11 +81,14 @@ pub(super) struct Work {
     pub had_caller: Cell<bool>,
     /// For a call from another realm: the work with which the chain of calls began.
     pub origin: Option<Rc<Work>>,
+    /// The link before it in that chain, which may have no end and so is not kept alive.
+    called_by: Weak<Work>,
     /// Its time in this turn; after an overrun, its time since then.
     pub meter: Meter,
     /// A turn, and how many entries this work has made in it.
     nested_entries: Cell<(u64, u32)>,
     pub overrun: OnceCell<Overrun>,
+    pub awaits_judgement: Cell<bool>,
     /// Tells the caller of an overrun, or that its promise has settled.
     pub progress: Notify,
 }
@@ -99,27 +103,38 @@ pub(super) enum Waiter {
 /// A limit that was passed.
 pub(super) struct Overrun {
     pub fault: Fault,
-    /// The work had the realm's whole budget, and not just what an impatient caller had left.
-    pub had_full_budget: bool,
+    pub blame: Blame,
     /// The call fails, and the realm goes on. Otherwise nobody waits, and the realm must stop.
     pub fails_call: bool,
     pub frames: OnceCell<String>,
 }
 
+/// How far an overrun counts against its realm.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Blame {
+    Full,
+    /// The work had less than the realm's whole budget, such as what an impatient caller had left.
+    Hurried,
+    /// It was dropped with other work, which is the one to blame.
+    None,
+}
+
 impl Work {
-    fn new(runtime: &Rc<Runtime>, budget: Option<Duration>, waiter: Waiter, origin: Option<Rc<Self>>) -> Rc<Self> {
+    fn new(runtime: &Rc<Runtime>, budget: Option<Duration>, waiter: Waiter) -> Self {
         let full_budget = runtime.account.limits.cpu;
-        Rc::new(Self {
+        Self {
             runtime: runtime.clone(),
             caller_budget: budget.map_or(full_budget, |budget| budget.min(full_budget)),
             had_caller: matches!(waiter, Waiter::Return).into(),
             waiter: waiter.into(),
-            origin,
+            origin: None,
+            called_by: Weak::new(),
             meter: Meter::default(),
             nested_entries: Cell::default(),
             overrun: OnceCell::new(),
+            awaits_judgement: false.into(),
             progress: Notify::new(),
-        })
+        }
     }
 
     pub fn has_caller(&self) -> bool {
@@ -140,7 +155,32 @@ impl Work {
     }
 
     pub fn budget(&self) -> Duration {
-        if self.had_caller.get() { self.caller_budget } else { self.runtime.account.limits.cpu }
+        let account = &self.runtime.account;
+        if !self.had_caller.get() {
+            account.limits.cpu
+        } else if self.origin.is_some() && account.timed_out_in.get() == turn::number() {
+            // The realm may well loop again, and a caller who tries a few more times is not to be stopped for that.
+            LEAST_BUDGET.min(self.caller_budget)
+        } else {
+            self.caller_budget
+        }
+    }
+
+    /// For a call into an overdrawn realm: the work that pays for it, so that a flood or a retry loop ends with its author.
+    pub fn payer(&self, turn: u64) -> Option<Rc<Self>> {
+        if !self.is_on_callers_bill(turn) {
+            return None;
+        }
+        self.called_by.upgrade().filter(|caller| !caller.is_on_callers_bill(turn)).or_else(|| self.origin.clone())
+    }
+
+    /// The call that has overdrawn the realm is still the realm's own.
+    fn is_on_callers_bill(&self, turn: u64) -> bool {
+        let account = &self.runtime.account;
+        if self.origin.is_none() || self.overrun.get().is_some_and(|overrun| overrun.blame == Blame::Full) {
+            return false;
+        }
+        account.timed_out_in.get() == turn || account.lent.read(turn) >= account.limits.cpu + self.meter.read(turn)
     }
 
     /// The CPU time at which it is overdue, if it runs from `now` on.
@@ -149,10 +189,13 @@ impl Work {
         if self.overrun.get().is_some() {
             return now.saturating_sub(spent);
         }
+        let left = self.budget().saturating_sub(spent);
+        if self.payer(turn).is_some() {
+            return now + left;
+        }
         // The realm as a whole has a limit too, or observers that set one another off would each get a fresh budget.
         let account = &self.runtime.account;
-        let left_to_realm = (account.limits.cpu * 2).saturating_sub(account.meter.read(turn));
-        now + self.budget().saturating_sub(spent).min(left_to_realm)
+        now + left.min((account.limits.cpu * 2).saturating_sub(account.meter.read(turn)))
     }
 
     /// Counts one more entry that it has made in this turn, and gives the count.

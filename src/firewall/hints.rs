@@ -8,13 +8,15 @@ use crate::json::block::{self, LANES};
 const BLOCKS_PER_STEP: usize = 4;
 const STEP: usize = BLOCKS_PER_STEP * LANES;
 const BEARER: &[u8] = b"bearer";
+/// A step, and the rest of a prefix that begins in it.
+const WINDOW: usize = STEP + BEARER.len();
 
 static ENDINGS: Endings = Endings::new(&KEY_FRAGMENTS);
 
 /// The first `sk-`, or `bearer` in any case, from `from` on.
 pub fn find_prefix(text: &str, from: usize) -> Option<usize> {
     let bytes = text.as_bytes();
-    let starts_one = |&at: &usize| {
+    let starts_one = |at: usize| {
         let rest = &bytes[at.min(bytes.len())..];
         rest.starts_with(b"sk-") || rest.get(..BEARER.len()).is_some_and(|word| word.eq_ignore_ascii_case(BEARER))
     };
@@ -23,24 +25,29 @@ pub fn find_prefix(text: &str, from: usize) -> Option<usize> {
         while bytes[start..].first_chunk().is_some_and(is_clear) {
             start += STEP;
         }
-        let end = bytes.len().min(start + STEP);
-        for at in (start..end).step_by(LANES) {
-            let misfit = misfit(|offset| block::load(bytes, bytes.len().min(at + offset)));
-            let mut lanes = misfit.simd_eq(u8x16::splat(0)).to_bitmask();
-            while lanes != 0 {
-                if let Some(found) = Some(at + lanes.trailing_zeros() as usize).filter(starts_one) {
-                    return Some(found);
+        let mut window = [0; WINDOW];
+        let rest = &bytes[start..bytes.len().min(start + WINDOW)];
+        window[..rest.len()].copy_from_slice(rest);
+        if !is_clear(&window) {
+            for offset in (0..STEP).step_by(LANES) {
+                let mut lanes =
+                    misfit(|ahead| block::from(&window, offset + ahead)).simd_eq(u8x16::splat(0)).to_bitmask();
+                while lanes != 0 {
+                    let at = start + offset + lanes.trailing_zeros() as usize;
+                    if starts_one(at) {
+                        return Some(at);
+                    }
+                    lanes &= lanes - 1;
                 }
-                lanes &= lanes - 1;
             }
         }
-        start = end;
+        start += STEP;
     }
     None
 }
 
 #[inline(always)]
-fn is_clear(window: &[u8; STEP + BEARER.len()]) -> bool {
+fn is_clear(window: &[u8; WINDOW]) -> bool {
     let misfits = (0..BLOCKS_PER_STEP).map(|index| misfit(|offset| block::from(window, index * LANES + offset)));
     !misfits.fold(u8x16::splat(0xff), u8x16::min).simd_eq(u8x16::splat(0)).any()
 }

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use super::{
     Market,
@@ -86,7 +87,7 @@ impl Market {
     }
 
     /// The result, as JSON text. `params` are those of an [`EndpointCall`].
-    pub async fn call_endpoint(&self, params: &Raw) -> Result<String, MarketError> {
+    pub async fn call_endpoint(&self, params: &Raw) -> Result<Box<RawValue>, MarketError> {
         let call: EndpointCall = params.parse().map_err(|error| Reason::InvalidRequest.with(error))?;
         let EndpointCall { plugin_id: id, endpoint_id, .. } = &call;
         let argument = &call.arguments.clone().unwrap_or_else(|| Document::trusted("{}".into()));
@@ -108,7 +109,7 @@ impl Market {
         let method = endpoint["method"].as_str().unwrap_or_default();
         let invocation = Invocation { service, method, argument, deadline: Instant::now() + CALL_TIME };
         match invocation.on(&active.run).await {
-            Ok(result) if result.len() <= MAX_RESULT_BYTES => Ok(result),
+            Ok(result) if result.get().len() <= MAX_RESULT_BYTES => Ok(result),
             Err(error) if error.fault.cause != Cause::TooLarge => Err(explain(error)),
             _ => Err(Reason::EndpointResultTooLarge.with(format!("{endpoint_id} has given more than 64 KiB"))),
         }

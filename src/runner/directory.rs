@@ -58,8 +58,8 @@ impl Runner {
         let mut directory = Directory::default();
         let mut room = MAX_BYTES;
         for plugin in plugins {
-            if let Some(stand_in) = &plugin.state().stand_in {
-                directory.add_stand_in(&plugin.id, stand_in);
+            if let Some(stand_in) = plugin.stand_in() {
+                directory.add_stand_in(&plugin.id, &stand_in);
             }
             let Some(active) = plugin.active() else { continue };
             let Directory { handlers, services } = self.offered_by(&active, &mut room, deadline);

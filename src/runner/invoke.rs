@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::value::RawValue;
 
 use super::{Runner, policy};
 use crate::{
@@ -52,16 +53,16 @@ impl Runner {
         plugin_id: &str,
         run_id: &str,
         invocation: Invocation<'_>,
-    ) -> Result<String, InvokeError> {
+    ) -> Result<Box<RawValue>, InvokeError> {
         self.restarted(Some(plugin_id), invocation.deadline).await;
         let not_running =
             || InvokeError::new(InvokeCode::PluginNotRunning, &format!("plugin {plugin_id} is not running"));
         let plugin = self.find(session, plugin_id).map_err(|_| not_running())?;
-        let stand_in = plugin.state().stand_in.clone();
-        if stand_in
+        if plugin
+            .stand_in()
             .is_some_and(|policy| *policy.run_id == *run_id && policy.answers(invocation.service, invocation.method))
         {
-            return Ok(policy::ASK.into());
+            return Ok(decision(policy::ANSWER));
         }
         let active = plugin.active().ok_or_else(not_running)?;
         if *active.attempt.run_id != *run_id {
@@ -77,15 +78,14 @@ impl Runner {
 }
 
 impl Invocation<'_> {
-    /// The result, as JSON text.
-    pub async fn on(&self, run: &Run) -> Result<String, InvokeError> {
+    pub async fn on(&self, run: &Run) -> Result<Box<RawValue>, InvokeError> {
         match self.service {
             Some(service) => self.on_service(run, service).await,
             None => self.on_handler(run).await,
         }
     }
 
-    async fn on_handler(&self, run: &Run) -> Result<String, InvokeError> {
+    async fn on_handler(&self, run: &Run) -> Result<Box<RawValue>, InvokeError> {
         let handler = run.handlers.get(self.method).ok_or_else(|| self.no_method(run, "handler"))?;
         let start = || handler.apply(&[Value::from_raw(self.argument)]);
         let finish = |result| encode(&result, Strictness::Handler, || app::is_deciding_handler(self.method));
@@ -94,7 +94,7 @@ impl Invocation<'_> {
         outcome.map_err(|fault| InvokeError::of(fault, InvokeCode::HandlerError))
     }
 
-    async fn on_service(&self, run: &Run, name: &str) -> Result<String, InvokeError> {
+    async fn on_service(&self, run: &Run, name: &str) -> Result<Box<RawValue>, InvokeError> {
         let id = &run.owner().journal.plugin_id;
         if !run.is_applied() {
             return Err(InvokeError::new(
@@ -133,12 +133,12 @@ impl Invocation<'_> {
 }
 
 /// To the app a `null` decision is a failure, so having nothing to say becomes `next`.
-fn encode(result: &Value, strictness: Strictness, decides: impl FnOnce() -> bool) -> JsResult<String> {
-    if result.is_undefined() && decides() {
-        Ok(r#"{"kind":"next"}"#.into())
-    } else {
-        result.to_json_text("result", strictness)
-    }
+fn encode(result: &Value, strictness: Strictness, decides: impl FnOnce() -> bool) -> JsResult<Box<RawValue>> {
+    if result.is_undefined() && decides() { Ok(decision("next")) } else { result.to_raw_json("result", strictness) }
+}
+
+fn decision(kind: &str) -> Box<RawValue> {
+    serde_json::value::to_raw_value(&serde_json::json!({ "kind": kind })).expect("JSON can be written")
 }
 
 impl InvokeError {

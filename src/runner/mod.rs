@@ -21,6 +21,7 @@ use std::{
     cell::{Cell, OnceCell, RefCell},
     collections::HashMap,
     rc::Rc,
+    time::Instant,
 };
 
 pub use define::{DefineError, Definition, Home, MAX_SOURCE_UNITS, Receipt, Source, Subject};
@@ -57,6 +58,7 @@ pub struct Runner {
     room: define::Room,
     /// Set when the standing plugins have had their first start.
     standing: OnceCell<Latch>,
+    made_at: Instant,
     /// The standing plugins' files as they were last taken in.
     known_files: RefCell<standing::Files>,
     api: OnceCell<Api>,
@@ -90,6 +92,7 @@ impl Runner {
             run_ids: Counter::default(),
             room: define::Room::default(),
             standing: OnceCell::new(),
+            made_at: Instant::now(),
             api: OnceCell::new(),
             restarts: RefCell::default(),
         }))

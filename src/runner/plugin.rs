@@ -37,7 +37,7 @@ pub struct State {
     pub active: Option<Rc<Active>>,
     pub latest: Option<(Attempt, Outcome)>,
     pub(super) transition: Option<Transition>,
-    /// For the policy of a run that the host has stopped, until a client stops the plugin or a run succeeds.
+    /// For the policy of a run that the host has stopped, or whose providers it may have, until a client stops the plugin or a run succeeds.
     pub(super) stand_in: Option<Rc<StandIn>>,
     /// Earlier runs that are still cleaning up. The next one waits for them, so that their names are free.
     pub(super) ending: Vec<Latch>,

@@ -25,6 +25,7 @@ impl Runner {
                 return;
             };
             let Some(active) = active.upgrade().filter(|active| plugin.is_active(active)) else { return };
+            self.cover_dependent_policies(&active);
             // An update that is under way has a successor already.
             if may_restart && plugin.state().transition.is_none() {
                 self.restart(&plugin, active, &fault).await;

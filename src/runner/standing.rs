@@ -7,7 +7,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
     rc::Rc,
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 pub(super) use folder::{File, Files};
@@ -28,6 +28,9 @@ use crate::{
     },
     packages::Contents,
 };
+
+/// One that is stuck in its start holds up calls only this long after the host's own. Codex waits 10 s for a server.
+const PATIENCE: Duration = Duration::from_secs(6);
 
 /// The outcome of a file's start.
 pub type Loading = Latch<Result<Started, StartError>>;
@@ -68,6 +71,11 @@ impl Runner {
                 }
             })
         })
+    }
+
+    /// Resolves when the standing plugins have had their first start, or are late.
+    pub async fn standing_or_late(&'static self) {
+        tasks::before(self.made_at + PATIENCE, self.load_standing().wait()).await;
     }
 
     /// Runs a file as the plugin `file-NAME`. An `index` file goes by the name of its folder.

@@ -16,6 +16,7 @@ mod libraries;
 mod lifecycle_property;
 mod market;
 mod mcp;
+mod neighbours;
 mod phone;
 mod process;
 mod runaways;

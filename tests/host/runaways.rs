@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::support::{Host, Workspace, eventually, expect};
 
 /// Each is one statement, which never ends by itself or takes far more than its share.
-const RUNAWAYS: [(&str, &str); 11] = [
+const RUNAWAYS: [(&str, &str); 12] = [
     ("a plain loop", "for (;;);"),
     ("a loop that swallows the interruption", "for (;;) new Promise(() => { for (;;); })"),
     ("a loop that catches", "for (;;) try { (function deeper() { deeper() })() } catch {}"),
@@ -16,6 +16,10 @@ const RUNAWAYS: [(&str, &str); 11] = [
     ("a built-in that takes years", "Array.prototype.reverse.call({ length: 2 ** 53 - 1 })"),
     ("a pattern that backtracks", "/(a+)+$/.test('a'.repeat(99) + '!')"),
     ("a loop of the host's own work", "for (const bytes = new Uint8Array(1e6);;) new TextDecoder('gbk').decode(bytes)"),
+    (
+        "a loop whose stack loops when it is read",
+        "{ Object.defineProperty(Error.prototype, 'stack', { get() { queueMicrotask(() => { for (;;); }) } }); for (;;); }",
+    ),
     ("a leak", "for (const kept = [];;) kept.push({ kept })"),
     ("a leak inside a built-in", "JSON.parse(`[${'[{}],'.repeat(1e6)}0]`)"),
 ];
@@ -106,6 +110,38 @@ doors! {
         let caught = host.evaluate(&[], "try { await ctx.get('wild').runaway() } catch (error) { return error.message }");
         json!({ "caught": caught })
     }, || json!({ "caught": { "$contains": "plugin wild-" } });
+}
+
+/// Nothing can stop these natives, and each of them would take minutes or gigabytes without its bound.
+#[test]
+fn the_hosts_own_work_on_huge_input_is_bounded() {
+    let workspace = Workspace::new();
+    let mut host = workspace.host(&["--vm-timeout-ms", "60000"]);
+    let before = host.status("VmHWM");
+    let parameters = "Array.from({ length: 2e5 }, (_, number) => `;p${number}=1`).join('')";
+    for (body, want) in [
+        (
+            &*format!(
+                "(await new Response('', {{ headers: {{ 'content-type': 'a/b' + {parameters} }} }}).blob()).type"
+            ),
+            json!(""),
+        ),
+        (r"('A' + '\u0f71'.repeat(1e5)).localeCompare('a' + '\u0f71'.repeat(1e5))", json!(1)),
+        (r"('a'.repeat(2e7) + 'b').localeCompare('a'.repeat(2e7) + 'c')", json!(-1)),
+        ("new URL('http://' + '中文.'.repeat(2e5))", json!("a URL may have 1 MiB, unless it begins with data:")),
+        ("new URL('data:,' + 'a'.repeat(2e6)).pathname.length", json!(2_000_001)),
+        ("Intl.getCanonicalLocales('en' + '-abcde'.repeat(200))", json!("a locale's name may have 1000 characters")),
+        (
+            "console.log(Array(100).fill([new Error('x'.repeat(5e6)), { ['x'.repeat(5e6)]: 1 }])) ?? 'logged'",
+            json!("logged"),
+        ),
+    ] {
+        assert_eq!(
+            host.evaluate(&[], &format!("try {{ return {body} }} catch (error) {{ return error.message }}")),
+            want
+        );
+    }
+    assert!(host.status("VmHWM") - before < 300 << 10, "it took {} KiB", host.status("VmHWM"));
 }
 
 #[test]

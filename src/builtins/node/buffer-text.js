@@ -1,8 +1,9 @@
 // The names of encodings, and data that may be given as text or as bytes.
 
-import { ArrayBuffer, Map, Object, String, TypeError, Uint8Array } from 'host:intrinsics'
+import { ArrayBuffer, Map, Object, String, TypeError } from 'host:intrinsics'
 import { encode } from './encodings.rs'
 import { coded, wrongType } from './errors.js'
+import { viewOf } from './values.rs'
 
 const ENCODINGS = new Map(Object.entries({
   'utf8': 'utf8', 'utf-8': 'utf8', 'utf16le': 'utf16le', 'utf-16le': 'utf16le', 'ucs2': 'utf16le', 'ucs-2': 'utf16le',
@@ -28,6 +29,6 @@ export function needEncoding(name) {
  */
 export function needBytes(data, name, encoding) {
   if (typeof data === 'string') return encode(data, needEncoding(encoding))
-  if (ArrayBuffer.isView(data)) return new Uint8Array(data.buffer, data.byteOffset, data.byteLength)
+  if (ArrayBuffer.isView(data)) return viewOf(data.buffer, data.byteOffset, data.byteLength)
   throw wrongType(name, 'a string, a Buffer or another typed array', data)
 }

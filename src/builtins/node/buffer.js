@@ -1,12 +1,13 @@
 // `node:buffer`.
 
 import { Array, ArrayBuffer, Number, Object, RangeError, String, Symbol, Uint8Array } from 'host:intrinsics'
+import { copyInto } from '../web/bytes.rs'
 import { numberMethods } from './buffer-numbers.js'
 import { encodingNamed, needBytes, needEncoding } from './buffer-text.js'
 import * as natives from './encodings.rs'
 import { coded, needInteger, needString, outOfRange, wrongType, wrongValue } from './errors.js'
 import { complete } from './missing.js'
-import { kindOf } from './values.rs'
+import { isForeign, kindOf, viewOf } from './values.rs'
 
 const MAX_LENGTH = 2 ** 31 - 1
 const MAX_STRING_LENGTH = 2 ** 30 - 1
@@ -20,8 +21,20 @@ export const Buffer = /** @type {OldStyleClass} */ (/** @type {Unchecked} */ (fu
   return typeof value === 'number' ? alloc(value) : from(value, second, length)
 }))
 
+/**
+ * It shares the bytes, unless they are another plugin's.
+ * @type {(buffer: ArrayBufferLike, offset: number, length?: number) => any}
+ */
+function bufferOver(buffer, offset, length) {
+  if (!isForeign(buffer)) return new Bytes(/** @type {ArrayBuffer} */ (buffer), offset, length)
+  const theirs = viewOf(buffer, offset, length)
+  const copy = new Bytes(theirs.length)
+  copyInto(theirs, copy, 0)
+  return copy
+}
+
 /** @type {(bytes: Uint8Array) => any} */
-export const asBuffer = bytes => new Bytes(/** @type {ArrayBuffer} */ (bytes.buffer), bytes.byteOffset, bytes.byteLength)
+export const asBuffer = bytes => bufferOver(bytes.buffer, bytes.byteOffset, bytes.byteLength)
 
 /**
  * Text if there is an encoding, and else a `Buffer`.
@@ -37,7 +50,7 @@ function from(value, second, length) {
     const offset = Math.trunc(second) || 0
     const count = length === undefined ? undefined : Math.max(Math.trunc(length) || 0, 0)
     if (offset < 0 || offset + (count ?? 0) > value.byteLength) throw outOfBounds()
-    return new Bytes(value, offset, count)
+    return bufferOver(value, offset, count)
   }
   if (typeof value === 'object' && value !== null) {
     const plain = value.valueOf?.() ?? value

@@ -8,6 +8,7 @@ import { coded, needInteger, needString, outOfRange, wrongType } from './errors.
 import { complete } from './missing.js'
 import { runLater, runNow, withCallback } from './steps.js'
 import { setImmediate } from './timers-promises.js'
+import { viewOf } from './values.rs'
 
 const ALGORITHMS = ['md5', 'sha1', 'sha256', 'sha384', 'sha512']
 const MAX_BYTES = 2 ** 31 - 1
@@ -118,7 +119,7 @@ function needAlgorithm(given, Kind) {
 }
 
 /** @type {(data: any, name: string, encoding?: string) => Uint8Array} */
-const needData = (data, name, encoding) => isArrayBuffer(data) ? new Uint8Array(data) : needBytes(data, name, encoding)
+const needData = (data, name, encoding) => isArrayBuffer(data) ? viewOf(data) : needBytes(data, name, encoding)
 
 /** @param {Uint8Array} bytes */
 function* piecesOf(bytes) {

@@ -8,6 +8,7 @@ import { coded, needInteger } from './errors.js'
 import { complete } from './missing.js'
 import { runLater, runNow, withCallback } from './steps.js'
 import { setImmediate } from './timers-promises.js'
+import { viewOf } from './values.rs'
 import * as natives from './zlib.rs'
 
 const constants = Object.freeze({
@@ -44,7 +45,7 @@ function converter(format, compresses, options) {
 
 /** @type {(convert: Converter, data: any, options: any) => import('./steps.js').Steps} */
 function* convertAll(convert, data, options) {
-  const input = isArrayBuffer(data) ? new Uint8Array(data) : needBytes(data, 'the data')
+  const input = isArrayBuffer(data) ? viewOf(data) : needBytes(data, 'the data')
   // Bad arguments have thrown by now, and bad data fails later.
   yield
   const pieces = []

@@ -1,11 +1,11 @@
-//! The built-ins that every realm has. One of them crosses as the receiver's own, so `instanceof` works, nobody can
-//! change a neighbour's prototypes, and no realm gets another's `eval` or function constructors.
+//! The built-ins that every realm has. One of them crosses as the receiver's own, so `instanceof` works, and no realm
+//! is handed another's prototypes, `eval` or function constructors.
 
 use std::{collections::HashMap, rc::Rc};
 
 use rquickjs_sys as q;
 
-use super::crossing;
+use super::{constructors, crossing};
 use crate::engine::{
     JsResult, Value,
     atom::Atom,
@@ -26,7 +26,15 @@ pub(super) fn counterpart(object: &Value, home: &Rc<Runtime>) -> JsResult<Option
         None => crossing::visit(home, table)?,
     };
     let Some(&index) = object.identity().and_then(|identity| theirs.indices.get(&identity)) else { return Ok(None) };
-    Ok(table()?.values.get(index).filter(|own| own.is_object()).cloned())
+    let Some(own) = table()?.values.get(index).filter(|own| own.is_object()).cloned() else { return Ok(None) };
+    // Whoever hands these over could have the receiver's own built-ins call them, as in `theirs.forEach(eval)`.
+    let gains_rights = runtime::current().tenant.is_privileged() && !home.tenant.is_privileged();
+    Ok(if gains_rights && leads_to_code(&own)? { None } else { Some(own) })
+}
+
+fn leads_to_code(built_in: &Value) -> JsResult<bool> {
+    let is_one = ["globalThis", "eval", "Function"].into_iter().any(|name| built_in.is_intrinsic(name));
+    Ok(is_one || built_in.prototype()?.is_intrinsic("Function"))
 }
 
 /// The current realm's.
@@ -35,6 +43,8 @@ fn table() -> JsResult<Rc<Table>> {
     if let Some(known) = runtime.membrane.built_ins.borrow().clone() {
         return Ok(known);
     }
+    // The table is to have the constructors that scripts will see.
+    constructors::replace()?;
     let mut values = Vec::new();
     for global in runtime.intrinsics.globals() {
         // A constructor's prototype cannot be replaced, but any object can be given such a property.

@@ -1,7 +1,8 @@
-//! The built-ins that look inside their argument, and so would take a wrapper for an ordinary object. A realm has them
-//! replaced when it first receives an object. Later would be too late: `new Date(other.when)` finds `Date` first.
+//! The built-ins that look inside their argument or hold it weakly, and so cannot take a wrapper. A realm has them
+//! replaced when an object first crosses. Later would be too late: `new Date(other.when)` finds `Date` first.
 
-use crate::engine::{Args, Glue, JsResult, Value, membrane::crossing};
+use super::{crossing, weak_keys};
+use crate::engine::{Glue, JsResult, Value};
 
 const GLUE: Glue = Glue { name: "constructors.js", source: include_str!("constructors.js") };
 
@@ -14,13 +15,18 @@ fn natives() -> Value {
         .method("isView", |args| Ok(args[0].is_view()))
         .method("foreignKind", |args| Ok(args[0].is_foreign().then(|| args[0].kind())))
         .method("timeOf", |args| args[0].call_intrinsic("Date.prototype.getTime", &[]))
-        .method("viewAtHome", view_at_home)
+        .method("weakKey", |args| weak_keys::key_for(&args[0]))
+        .method("copyBuffer", |args| Value::bytes(&args[0].as_bytes().unwrap_or_default()).get("buffer"))
+        .method("constructAtHome", |args| {
+            Value::construct_at_home(&args[0].coerce_string()?, args.all.get(1..).unwrap_or_default())
+        })
 }
 
-/// `viewAtHome(className, buffer, ...rest)` makes the view in the buffer's own realm, so that both share its bytes.
-fn view_at_home(args: &Args) -> JsResult<Value> {
-    let class = args[0].coerce_string()?;
-    let buffer = args[1].original();
-    let Some(home) = buffer.home() else { return Ok(Value::UNDEFINED) };
-    crossing::visit(home, || Value::built_in_class(&class)?.construct(&args.all[1..]))
+impl Value {
+    /// Constructs a built-in class in the realm of the first of `args`. A view then shares the bytes of any realm's buffer.
+    pub fn construct_at_home(class: &str, args: &[Value]) -> JsResult<Value> {
+        let subject = args.first().map(Value::original).unwrap_or_default();
+        let Some(home) = subject.home() else { return Ok(Value::UNDEFINED) };
+        crossing::visit(home, || Value::built_in_class(class)?.construct(args))
+    }
 }

@@ -3,10 +3,7 @@
 use std::rc::Rc;
 
 use crate::engine::{
-    Activity, Cause, Fault, JsResult, Realm, Throw, Value, gate, limits,
-    runtime::Runtime,
-    turn,
-    work::{LEAST_BUDGET, Waiter},
+    Activity, Cause, Fault, JsResult, Realm, Throw, Value, gate, limits, runtime::Runtime, turn, work::Waiter,
 };
 
 /// Runs `code` in `callee`, on that realm's own time and memory. What it throws, and any limit that it passes, is an
@@ -26,23 +23,18 @@ pub(super) fn visit<T>(callee: &Rc<Runtime>, code: impl FnOnce() -> JsResult<T>)
 
     let turn = turn::number();
     let account = &callee.account;
-    // Its time for this turn is used up. Further calls are short and on the caller's bill, so that a retry loop ends.
-    let is_overdrawn = account.overdrawn_in.get() == turn;
-    if !is_overdrawn && account.lent.read(turn) >= account.limits.cpu {
-        account.overdrawn_in.set(turn);
+    // The first call past its time for this turn is refused. A caller who goes on pays for the further ones.
+    let has_lent_all = account.lent.read(turn) >= account.limits.cpu && account.timed_out_in.get() != turn;
+    if has_lent_all && account.refused_in.replace(turn) != turn {
         let budget = account.limits.cpu.as_millis();
         let message = format!("calls of {} have taken {budget} ms without yielding", account.name);
         return Err(Fault::new(Cause::Timeout, &message).into());
     }
-    let activity = caller.call_into(callee, is_overdrawn.then_some(LEAST_BUDGET));
-    let began = turn::last_switch();
-    let outcome = gate::open(&activity, code);
-    let time = turn::last_switch().saturating_sub(began);
-    account.lent.add(turn, time);
-    if is_overdrawn {
-        gate::bill(&caller, &activity.work, time);
+    let activity = caller.call_into(callee);
+    if let Some(fault) = activity.work.payer(turn).and_then(|payer| payer.fault()) {
+        return Err(fault.into());
     }
-    outcome?
+    gate::open(&activity, code)?
 }
 
 /// Like [`visit`], for a call. If it gives a promise, the caller goes on waiting for that.

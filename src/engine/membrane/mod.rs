@@ -1,9 +1,8 @@
 //! How a value of one realm appears in another.
 //!
-//! A primitive is copied. A built-in becomes the receiver's own, so no realm reaches another's global object or a way
-//! to compile code there. A promise gets a local one that follows it. Any other object gets a *wrapper*: a proxy whose
-//! every trap passes the gate of the object's own realm. Each object has one wrapper in a realm, and is itself again
-//! when it comes home.
+//! A primitive is copied. A built-in becomes the receiver's own, so no realm is handed another's global object or
+//! `eval`. A promise gets a local one that follows it. Any other object gets a *wrapper*: a proxy whose every trap passes
+//! the gate of the object's own realm. Each object has one wrapper in a realm, and is itself again when it comes home.
 
 mod built_ins;
 mod constructors;
@@ -12,6 +11,7 @@ mod primitive;
 mod promise;
 mod shadow;
 mod traps;
+mod weak_keys;
 
 use std::{
     any::Any,
@@ -21,7 +21,7 @@ use std::{
     rc::Rc,
 };
 
-pub(super) use promise::{fail_all_promises, fail_promises_of};
+pub(super) use promise::{fail_all_promises, fail_promises_of_halted_work};
 use rquickjs_sys as q;
 
 use super::{
@@ -29,6 +29,7 @@ use super::{
     atom::Atom,
     realm,
     runtime::{self, Runtime},
+    stack,
 };
 
 /// What one runtime keeps for the membrane.
@@ -78,6 +79,10 @@ pub(super) fn import(value: &Value) -> JsResult<Value> {
     }
     if let Some(&known) = receiver.membrane.stand_ins.borrow().get(&id_of(&original)) {
         return Ok(Value::lent(known));
+    }
+    // A promise brings its properties along, which may be promises.
+    if stack::is_exhausted() {
+        return Err(stack::overflow());
     }
     if let Some(own) = built_ins::counterpart(&original, home)? {
         return Ok(own);

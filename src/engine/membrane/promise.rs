@@ -4,12 +4,13 @@
 use std::{
     cell::{Cell, RefCell},
     collections::HashMap,
+    ptr,
     rc::Rc,
 };
 
-use super::{Link, crossing, private_key};
+use super::{Link, constructors, crossing, private_key};
 use crate::engine::{
-    Activity, Fault, JsResult, Throw, Value,
+    Activity, JsResult, Throw, Value,
     runtime::{self, Runtime},
     work::{Waiter, Work},
 };
@@ -62,6 +63,7 @@ pub(super) fn follow_result(result: &Value, call: Rc<Work>) -> JsResult<Value> {
 }
 
 fn make_follower(original: &Value, home: &Rc<Runtime>, call: Option<Rc<Work>>) -> JsResult<Value> {
+    constructors::replace()?;
     let debts = &home.membrane.debts;
     let number = debts.last_number.replace(debts.last_number.get() + 1);
     let extras = crossing::visit(home, || {
@@ -82,7 +84,7 @@ fn make_follower(original: &Value, home: &Rc<Runtime>, call: Option<Rc<Work>>) -
     link.list(&follower);
     link.holder.membrane.debts.followers.borrow_mut().insert(promise, Rc::downgrade(&link));
     for (value, key) in extras {
-        follower.define(&key, value);
+        follower.define(&key, value.into_local()?);
     }
     Ok(follower)
 }
@@ -110,16 +112,23 @@ fn pay(number: u64) {
     debt.settle(outcome.unwrap_or(Ok(Value::UNDEFINED)));
 }
 
-/// `work` has been cut off, so what it has promised will never come. If its runtime is lost, nothing of that will.
-pub(in crate::engine) fn fail_promises_of(work: &Rc<Work>, fault: &Fault) {
-    let is_its = |debt: &Debt| debt.call.as_ref().is_some_and(|call| Rc::ptr_eq(call, work));
-    let open = &work.runtime.membrane.debts.open;
-    let failed = Vec::from_iter(open.borrow_mut().extract_if(|_, debt| is_its(debt)));
+/// What a call that has been cut off has promised will never come. If the runtime is lost, nothing of it will.
+pub(in crate::engine) fn fail_promises_of_halted_work(runtime: &Runtime) {
+    let open = &runtime.membrane.debts.open;
+    let broken_by = |debt: &Debt| {
+        let call =
+            debt.call.as_ref().filter(|call| call.overrun.get().is_some() && ptr::eq(&*call.runtime, runtime))?;
+        Some((debt.original.identity(), call.fault()?))
+    };
+    let broken = HashMap::<_, _>::from_iter(open.borrow().values().filter_map(broken_by));
+    // The caller may have passed the promise on, so that others follow it too.
+    let failed = Vec::from_iter(open.borrow_mut().extract_if(|_, debt| broken.contains_key(&debt.original.identity())));
     for (_, debt) in failed {
-        debt.settle(Err(fault.clone().into()));
+        let fault = broken[&debt.original.identity()].clone();
+        debt.settle(Err(fault.into()));
     }
-    if work.runtime.is_lost() {
-        fail_all_promises(&work.runtime);
+    if runtime.is_lost() {
+        fail_all_promises(runtime);
     }
 }
 

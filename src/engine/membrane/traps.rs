@@ -22,7 +22,7 @@ type Trap = fn(&Wrapped, &[Value]) -> JsResult<Value>;
 
 const TRAPS: [(&str, Trap); 13] = [
     ("get", get),
-    ("set", |wrapped, args| wrapped.reflect("Reflect.set", args)),
+    ("set", |wrapped, args| wrapped.check_room().and_then(|()| wrapped.reflect("Reflect.set", args))),
     ("has", has),
     ("deleteProperty", delete),
     ("defineProperty", define),
@@ -69,6 +69,16 @@ impl Wrapped<'_> {
         let args = Vec::from_iter([self.original].into_iter().chain(args).cloned());
         crossing::visit(self.home, || Value::intrinsic(path).apply(&args))
     }
+
+    /// What is written stays in the owner's heap, and a writer that leaks must fail before the owner does.
+    fn check_room(&self) -> JsResult<()> {
+        let account = &self.home.account;
+        let is_full = || account.bytes() > account.limits.memory / 8 * 7;
+        if is_full() {
+            self.home.collect_garbage();
+        }
+        if is_full() { Err(account.out_of_memory(account.limits.memory).into()) } else { Ok(()) }
+    }
 }
 
 fn get(wrapped: &Wrapped, args: &[Value]) -> JsResult<Value> {
@@ -108,6 +118,7 @@ fn delete(wrapped: &Wrapped, args: &[Value]) -> JsResult<Value> {
 fn define(wrapped: &Wrapped, args: &[Value]) -> JsResult<Value> {
     let key = &args[0];
     let descriptor = Descriptor::read(&args[1])?;
+    wrapped.check_room()?;
     let define = || {
         Value::intrinsic("Reflect.defineProperty").apply(&[
             wrapped.original.clone(),

@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use super::{Answer, Call, Name};
 use crate::{
-    base::text::Text,
+    base::{tasks, text::Text},
     engine::Cause,
     json::{Raw, ShapeError},
     market::EndpointCall,
@@ -15,7 +15,7 @@ use crate::{
         commands::CommandResult,
         tools::{ToolCall, ToolResult},
     },
-    wire::{Code, RpcError},
+    wire::RpcError,
 };
 
 #[derive(JsonSchema)]
@@ -105,6 +105,8 @@ pub async fn execute_command(call: Call, params: CommandParams) -> Answer<Outcom
 
 async fn call_tool(call: Call, params: ToolParams) -> Answer<ToolResult> {
     let Call { runner, deadline, .. } = call;
+    // A standing plugin may be the tool, or a policy that is to judge it.
+    tasks::before(call.halfway(), runner.standing_or_late()).await;
     if !runner.services.tools.has(&params.name) {
         call.after_packages().await;
         runner.restarted(None, deadline).await;
@@ -130,17 +132,12 @@ async fn call_method(
     runner.services.sessions.open(&params.session_id);
     let invocation =
         Invocation { service, method: &params.method, argument: &params.arguments.unwrap_or_default(), deadline };
-    let outcome = runner.invoke(&params.session_id, &params.plugin_id, &params.plugin_run_id, invocation);
-    Outcome::of(match outcome.await {
-        Ok(text) => Ok(RawValue::from_string(text).map_err(|error| RpcError::new(Code::Unsendable, error))?),
-        Err(error) => Err(error),
-    })
+    Outcome::of(runner.invoke(&params.session_id, &params.plugin_id, &params.plugin_run_id, invocation).await)
 }
 
 async fn call_endpoint(call: Call, params: &Raw) -> Answer<Outcome<Box<RawValue>>> {
     let market = call.after_packages().await.market.ok_or_else(super::market::turned_off)?;
-    let value = RawValue::from_string(market.call_endpoint(params).await?);
-    Ok(Outcome::Returned { ok: true, value: value.map_err(|error| RpcError::new(Code::Unsendable, error))? })
+    Ok(Outcome::Returned { ok: true, value: market.call_endpoint(params).await? })
 }
 
 impl<T> Outcome<T> {

@@ -10,7 +10,6 @@ use std::{
     cell::{Cell, RefCell},
     collections::HashMap,
     rc::Rc,
-    time::{Duration, Instant},
 };
 
 use notices::{Changes, Lists};
@@ -19,7 +18,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::{
-    base::tasks::{self, Latch},
+    base::tasks::Latch,
     firewall,
     json::{self, Json},
     os::stdio::Output,
@@ -30,14 +29,11 @@ use crate::{
 
 /// Plugins are the server's state and not a connection's, so there is one session.
 const SESSION: &str = "mcp";
-/// Standing plugins that take longer than this to start announce their tools later. Codex waits 10 s for a server.
-const STANDING_PATIENCE: Duration = Duration::from_secs(6);
 
 pub struct Mcp {
     runner: &'static Runner,
     output: Rc<Output>,
     changes: Rc<Changes>,
-    started_at: Instant,
     /// That of requests which name none.
     agreed: Cell<Revision>,
     /// The way to cancel each call in progress, by the id of its request.
@@ -93,7 +89,6 @@ impl Mcp {
             runner,
             changes: Changes::follow(runner.cordis, output.clone()),
             output,
-            started_at: Instant::now(),
             agreed: Revision::November2025.into(),
             calls: RefCell::default(),
         }
@@ -118,7 +113,7 @@ impl Mcp {
         let method = &*request.method;
         // A standing plugin may be what is asked for, or a policy that is to judge it.
         if method.starts_with("tools/") || method.starts_with("prompts/") {
-            self.after_standing().await;
+            self.runner.standing_or_late().await;
         }
         let mut result = match method {
             _ if cancelled.is_set() => return Ok(None),
@@ -164,14 +159,10 @@ impl Mcp {
 
     /// The prompt as one text. The app fills in variables itself, but an MCP client does not.
     async fn instructions(&self, request: &Request) -> String {
-        self.after_standing().await;
+        self.runner.standing_or_late().await;
         let prompt = self.runner.services.prompt.assemble(Asker::Client(Some(self.session())), request.deadline).await;
         let parts = prompt.sections.iter().chain(&prompt.contexts).filter(|part| !part.text.is_empty());
         Vec::from_iter(parts.map(|part| prompt.fill_in(&part.text))).join("\n\n")
-    }
-
-    async fn after_standing(&self) {
-        tasks::before(self.started_at + STANDING_PATIENCE, self.runner.load_standing().wait()).await;
     }
 
     fn session(&self) -> Rc<Session> {

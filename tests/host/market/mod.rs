@@ -60,3 +60,17 @@ fn names_in(workspace: &Workspace, folder: &str) -> Vec<String> {
     let entries = std::fs::read_dir(workspace.path().join(FOLDER).join(folder)).into_iter().flatten();
     entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
 }
+
+#[test]
+fn a_plugin_cannot_have_a_package_evaluate_its_code() {
+    let workspace = Workspace::new();
+    let mut host = workspace.host(&[]);
+    let code = "globalThis.whose = 'the package'
+        export default ctx => { ctx.provide('kit', { each: (list, change) => list.map(item => change(item)) }) }";
+    install_and_enable(&workspace, &mut host, with(package("1.0.0", json!({})), "index.js", code));
+    let body = "globalThis.whose = 'the plugin'
+        const { each } = ctx.get('kit')
+        const make = maker => each.call.call(maker, null, 'return whose')()
+        return [...each(['whose'], eval), make(Function), await make((async () => {}).constructor)]";
+    assert_eq!(host.evaluate(&[], body), json!(["the plugin", "the plugin", "the plugin"]));
+}

@@ -60,7 +60,7 @@ async fn dispatch(
         result.error.map_or(Ok(result.value.unwrap_or_default()), |error| Err(error.message))
     } else if let Some(active) = runs.find(|active| active.run.handlers.get(name).is_some()) {
         let text = Invocation { service: None, method: name, argument: &arguments, deadline }.on(&active.run).await;
-        Ok(Document::trusted(text.map_err(|error| error.fault.message)?).to_json())
+        Ok(Document::trusted(text.map_err(|error| error.fault.message)?.get().into()).to_json())
     } else if services.commands.entries().iter().any(|entry| entry.name == command) {
         // The app keeps the space after the command's name.
         let input = match arguments.as_str() {
