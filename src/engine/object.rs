@@ -110,7 +110,7 @@ impl Value {
     }
 
     /// For a plain object or array that the host has just made, on which no script can run and nothing takes long.
-    #[inline]
+    #[inline(always)]
     pub(super) fn define_fresh(&self, key: &Atom, value: Value) {
         let (key, value) = (key.raw(), value.into_raw());
         if let Some((home, object)) = self.at_home() {

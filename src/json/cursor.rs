@@ -6,6 +6,9 @@ use wide::u16x16;
 
 use super::block::{self, LANES};
 
+/// A block, and an escape that begins at its end.
+const WINDOW: usize = LANES + 2;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Null,
@@ -107,51 +110,26 @@ impl<'a> Cursor<'a> {
 
     /// Like [`string_in`](Self::string_in), straight to UTF-16. It is most of the cost of handing a conversation to a plugin.
     pub fn utf16_string_in<'b>(&mut self, buffer: &'b mut Vec<u16>) -> &'b [u16] {
-        let bytes = self.text.as_bytes();
-        let (mut at, mut length) = (self.at + 1, 0);
+        self.at += 1;
+        let mut length = 0;
         loop {
-            let Some(room) = buffer.get_mut(length..length + 2 * LANES) else {
-                grow(buffer);
-                continue;
-            };
-            // A whole block is widened, and only its plain start is kept.
-            let block = block::load(bytes, at);
-            room[..LANES].copy_from_slice(&u16x16::from(block).to_array());
-            let plain = block::first(block::ends_plain_ascii(block));
-            (at, length) = (at + plain, length + plain);
-            if plain >= LANES {
-                continue;
+            if buffer.len() < length + 2 * WINDOW {
+                buffer.resize(2 * (length + WINDOW), 0);
             }
-            match bytes[at..] {
-                [b'\\', letter @ (b'"' | b'/' | b'n'), ..] => {
-                    room[plain] = if letter == b'n' { b'\n' } else { letter }.into();
-                    (at, length) = (at + 2, length + 1);
-                }
-                // Chinese has three bytes for each character.
-                [0xe0..=0xef, ..] => {
-                    for (unit, &[first, second, third]) in room[plain..].iter_mut().zip(bytes[at..].as_chunks().0) {
-                        if first & 0xf0 != 0xe0 {
-                            break;
-                        }
-                        *unit = u16::from(first) << 12 | u16::from(second & 0x3f) << 6 | u16::from(third & 0x3f);
-                        (at, length) = (at + 3, length + 1);
-                    }
-                }
-                [b'"', ..] => {
-                    self.at = at + 1;
-                    return &buffer[..length];
-                }
-                _ => {
-                    self.at = at;
-                    length += self.rare_character().encode_utf16(&mut room[plain..]).len();
-                    at = self.at;
-                }
+            // The rare character below may need two units.
+            let end = buffer.len() - 2;
+            let (read, written) = widen_prose(&self.text.as_bytes()[self.at..], &mut buffer[length..end]);
+            self.at += read;
+            length += written;
+            if self.byte() == b'"' {
+                self.at += 1;
+                return &buffer[..length];
             }
+            length += self.character().encode_utf16(&mut buffer[length..]).len();
         }
     }
 
-    #[inline(never)]
-    fn rare_character(&mut self) -> char {
+    fn character(&mut self) -> char {
         if self.byte() == b'\\' {
             return self.escape();
         }
@@ -161,7 +139,9 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn number(&mut self) -> f64 {
-        let word = self.bare_word();
+        let start = self.at;
+        self.skip_bare_word();
+        let word = &self.text[start..self.at];
         // The general parser takes several times as long over a count or a time.
         match word.parse::<u64>() {
             Ok(whole) if whole <= super::MAX_SAFE_INTEGER => whole as f64,
@@ -170,14 +150,22 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves past the value here.
+    #[inline(always)]
     pub fn skip(&mut self) {
+        match self.byte() {
+            b'"' => self.skip_string(),
+            b'{' | b'[' => self.skip_container(),
+            _ => self.skip_bare_word(),
+        }
+    }
+
+    fn skip_container(&mut self) {
         let mut depth = 0_usize;
         loop {
             match self.byte() {
                 b'"' => self.skip_string(),
                 b'{' | b'[' => (depth, self.at) = (depth + 1, self.at + 1),
                 b'}' | b']' => (depth, self.at) = (depth - 1, self.at + 1),
-                _ if depth == 0 => _ = self.bare_word(),
                 _ => self.at += 1,
             }
             if depth == 0 {
@@ -198,11 +186,9 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    fn bare_word(&mut self) -> &'a str {
-        let rest = &self.text[self.at..];
-        let length = rest.bytes().take_while(|byte| !matches!(byte, b',' | b']' | b'}' | ..=b' ')).count();
-        self.at += length;
-        &rest[..length]
+    fn skip_bare_word(&mut self) {
+        let rest = &self.text.as_bytes()[self.at..];
+        self.at += rest.iter().position(|byte| matches!(byte, b',' | b']' | b'}' | ..=b' ')).unwrap_or(rest.len());
     }
 
     #[inline(always)]
@@ -212,6 +198,7 @@ impl<'a> Cursor<'a> {
         &self.text[start..self.at]
     }
 
+    #[inline(always)]
     fn skip_string(&mut self) {
         self.at = block::end_of_plain_text(self.text.as_bytes(), self.at + 1);
         while self.byte() == b'\\' {
@@ -256,7 +243,37 @@ impl<'a> Cursor<'a> {
     }
 }
 
-#[cold]
-fn grow(buffer: &mut Vec<u16>) {
-    buffer.resize(2 * (buffer.len() + 2 * LANES), 0);
+/// Decodes ASCII, Chinese and the commonest escapes, up to anything else or to near the end of either slice. Gives how
+/// much it has read and written.
+#[inline(never)]
+fn widen_prose(mut text: &[u8], mut units: &mut [u16]) -> (usize, usize) {
+    let lengths = (text.len(), units.len());
+    while text.len() >= WINDOW && units.len() >= WINDOW {
+        // A whole block is widened, and only its plain start is kept.
+        let block = block::load(text, 0);
+        units[..LANES].copy_from_slice(&u16x16::from(block).to_array());
+        let marks = block::ends_plain_ascii(block).to_bitmask() as u16;
+        if marks == 0 {
+            (text, units) = (&text[LANES..], &mut units[LANES..]);
+            continue;
+        }
+        let plain = marks.trailing_zeros() as usize;
+        (text, units) = (&text[plain..], &mut units[plain..]);
+        match *text {
+            [b'\\', letter @ (b'"' | b'/' | b'n'), ..] => {
+                units[0] = if letter == b'n' { b'\n' } else { letter }.into();
+                (text, units) = (&text[2..], &mut units[1..]);
+            }
+            [0xe0..=0xef, ..] => {
+                while let [first @ 0xe0..=0xef, second, third, ..] = *text
+                    && !units.is_empty()
+                {
+                    units[0] = u16::from(first) << 12 | u16::from(second & 0x3f) << 6 | u16::from(third & 0x3f);
+                    (text, units) = (&text[3..], &mut units[1..]);
+                }
+            }
+            _ => break,
+        }
+    }
+    (lengths.0 - text.len(), lengths.1 - units.len())
 }

@@ -70,9 +70,10 @@ proptest! {
     #![proptest_config(seeded(500))]
 
     #[test]
-    fn a_string_is_the_same_in_utf16(text in "([a-z ]{0,40}[é好🙂\"\n\u{1}\\\\]{0,12}){0,4}") {
-        let written = Json::from(&*text).to_string();
-        let mut cursor = Cursor::new(&written, 0);
+    fn a_string_is_the_same_in_utf16(text in "([a-z ]{0,40}([é好🙂\"\n\u{1}\\\\/]{0,12}|好{0,90})){0,4}", after in " {0,40}") {
+        let written = Json::from(&*text).to_string().replace('/', "\\/");
+        let document = format!("{written}{after}");
+        let mut cursor = Cursor::new(&document, 0);
         prop_assert_eq!(cursor.is_ascii_string(), text.is_ascii());
         prop_assert_eq!(cursor.utf16_string_in(&mut Vec::new()).to_vec(), Vec::from_iter(text.encode_utf16()));
         prop_assert_eq!(cursor.at, written.len());
