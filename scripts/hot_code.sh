@@ -4,8 +4,8 @@ set -eu
 cd "$(dirname "$0")/.."
 
 binary=${1:?usage: scripts/hot_code.sh RELEASE_BINARY_WITH_SYMBOLS}
-profile=$(mktemp)
-trap 'rm -f "$profile"' EXIT
+profile=$(mktemp) symbols=$(mktemp)
+trap 'rm -f "$profile" "$symbols"' EXIT
 
 request() { printf '{"jsonrpc":"2.0","id":1,"method":"%s","params":{"sessionId":"me"%s}}\n' "$1" "${2-}"; }
 source=$(sed 's/\\/\\\\/g; s/"/\\"/g; s/$/\\n/' benches/host/plugin.js | tr -d '\n')
@@ -18,5 +18,9 @@ source=$(sed 's/\\/\\\\/g; s/"/\\"/g; s/$/\\n/' benches/host/plugin.js | tr -d '
     for method in ping inventory settings/describe contributions; do request "$method"; done
 } | valgrind -q --tool=callgrind --demangle=no --compress-strings=no --callgrind-out-file="$profile" "$binary" >/dev/null
 
-# A name ends in a hash that changes with every build, so that is left out.
-sed -nE "s/^fn=(_ZN.*)17h[0-9a-f]{16}E.*/\1/p" "$profile" | LC_ALL=C sort -u >hot-code.txt
+# The linker may have several names for one function, and knows it by only one of them. A name holds its crates' hashes
+# and offsets that depend on them, which differ from build to build and so become wildcards.
+nm "$binary" >"$symbols"
+sed -nE "s/^fn=(_R[^']*).*/\1/p" "$profile" |
+    awk 'NR == FNR { ran[$1]; next } { names[$1] = names[$1] "\n" $3 } $3 in ran { hot[$1] } END { for (at in hot) print names[at] }' - "$symbols" |
+    sed -E '/^$/d; s/\..*//; s/Cs[0-9A-Za-z]{8,11}_/Cs*_/g; s/B[0-9A-Za-z]{1,2}_/B*_/g' | LC_ALL=C sort -u >hot-code.txt

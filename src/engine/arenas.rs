@@ -9,11 +9,12 @@ use std::ptr;
 use rquickjs_sys as q;
 
 /// The engine's sizes of block, in its order, each with the number of blocks in its short arena: a little more than the
-/// built-ins and a small plugin take. Sizes that fill whole arenas have none. A number that is off only costs memory.
+/// built-ins and a small plugin take. Most sizes that have whole arenas anyway have none. A number that is off only
+/// costs memory.
 #[rustfmt::skip]
 const CLASSES: [(usize, u16); 31] = [
-    (16, 32), (24, 24), (32, 16), (40, 0), (48, 0), (56, 0), (64, 32), (72, 36), (80, 0), (88, 16), (96, 0), (104, 0),
-    (112, 24), (120, 6), (128, 4), (144, 22), (160, 11), (176, 5), (192, 4), (208, 10), (224, 7), (240, 6), (256, 5),
+    (16, 32), (24, 24), (32, 0), (40, 32), (48, 0), (56, 0), (64, 0), (72, 36), (80, 0), (88, 16), (96, 0), (104, 0),
+    (112, 24), (120, 6), (128, 4), (144, 22), (160, 11), (176, 5), (192, 6), (208, 10), (224, 7), (240, 6), (256, 5),
     (288, 5), (320, 5), (352, 6), (384, 2), (416, 5), (448, 4), (480, 2), (512, 1),
 ];
 
@@ -57,13 +58,10 @@ struct FreeBlock {
 /// # Safety
 /// `runtime` is live, and is never given to `JS_FreeRuntime`.
 pub(super) unsafe fn add_short_ones(runtime: *mut q::JSRuntime) {
-    for (class, (block_bytes, count)) in CLASSES.into_iter().enumerate() {
+    for (class, (block_bytes, count)) in CLASSES.into_iter().enumerate().filter(|(_, (_, count))| *count > 0) {
         // SAFETY: the caller's promise. The engine's own block is large enough and aligned for an arena.
         unsafe {
             let ring = &raw mut (*runtime.cast::<RuntimeStart>()).arenas_with_room[class];
-            if count == 0 || (*ring).next != ring {
-                continue;
-            }
             let bytes = size_of::<Arena>() + usize::from(count) * block_bytes;
             let arena = q::js_malloc_rt(runtime, bytes as _).cast::<Arena>();
             if !arena.is_null() {
@@ -74,13 +72,13 @@ pub(super) unsafe fn add_short_ones(runtime: *mut q::JSRuntime) {
 }
 
 /// # Safety
-/// `arena` has room for the class's blocks, and `ring` is the class's and is empty.
+/// `arena` has room for the class's blocks, and `ring` is the class's.
 unsafe fn lay_out(arena: *mut Arena, class: u8, ring: *mut Link) {
     let (block_bytes, count) = CLASSES[usize::from(class)];
     // SAFETY: the caller's promise.
     unsafe {
         arena.write(Arena {
-            among_those_with_room: Link { previous: ring, next: ring },
+            among_those_with_room: Link { previous: (*ring).previous, next: ring },
             among_all: Link { previous: ptr::null_mut(), next: ptr::null_mut() },
             class,
             // One block that does not exist counts as used, so the arena is never empty.
@@ -93,6 +91,7 @@ unsafe fn lay_out(arena: *mut Arena, class: u8, ring: *mut Link) {
             let block = arena.add(1).byte_add(usize::from(index) * block_bytes);
             block.cast::<FreeBlock>().write(FreeBlock { next_free, class });
         }
-        ring.write(Link { previous: arena.cast(), next: arena.cast() });
+        (*(*ring).previous).next = arena.cast();
+        (*ring).previous = arena.cast();
     }
 }

@@ -230,8 +230,9 @@ fn the_list_of_hot_code_still_names_our_functions() {
     use object::{Object, ObjectSymbol};
     let binary = std::fs::read(crate::support::BINARY).unwrap();
     let binary = object::File::parse(&*binary).unwrap();
-    let names = binary.symbols().filter_map(|symbol| Some(symbol.name().ok()?.rsplit_once("17h")?.0));
-    let present = std::collections::HashSet::<&str>::from_iter(names);
+    let varying = regex::Regex::new(r"(Cs)[0-9A-Za-z]{8,11}_|(B)[0-9A-Za-z]{1,2}_").unwrap();
+    let names = binary.symbols().filter_map(|symbol| symbol.name().ok().filter(|name| name.contains("cordis_host")));
+    let present = std::collections::HashSet::<_>::from_iter(names.map(|name| varying.replace_all(name, "$1$2*_")));
     let list = crate::support::read("hot-code.txt");
     let ours = Vec::from_iter(list.lines().filter(|name| name.contains("cordis_host")));
     let gone = ours.iter().filter(|name| !present.contains(**name)).count();
