@@ -1,6 +1,6 @@
 // `node:crypto`: hashes, HMAC, derived keys and random values.
 
-import { Error, Number, Promise, RangeError, TypeError, Uint8Array } from 'host:intrinsics'
+import { Error, Number, Promise, RangeError, TypeError } from 'host:intrinsics'
 import { encodingNamed, needBytes } from './buffer-text.js'
 import { Buffer, asBuffer, isArrayBuffer, present } from './buffer.js'
 import * as natives from './crypto.rs'
