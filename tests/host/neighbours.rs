@@ -129,15 +129,19 @@ fn another_plugins_object_is_a_weak_key_for_as_long_as_it_lives() {
 fn another_plugins_bytes_and_dates_work_in_nodes_modules_and_in_comparisons() {
     let workspace = Workspace::new();
     let mut host = workspace.host(&[]);
-    provide(&mut host, "bytes: new Uint8Array([97, 98, 99]), when: new Date(0), isDate: it => it.constructor === Date");
+    provide(
+        &mut host,
+        "bytes: new Uint8Array([97, 98, 99]), buffer: Buffer.alloc(1), when: new Date(0), isDate: it => it.constructor === Date",
+    );
     let body = "const { createHash } = await import('node:crypto'), { gzipSync, gunzipSync } = await import('node:zlib')
         const md5 = data => createHash('md5').update(data).digest('hex')
         return [
             md5(kit.bytes) === md5('abc'), `${gunzipSync(gzipSync(kit.bytes.buffer))}`, `${Buffer.from(kit.bytes.buffer, 1)}`,
             [...new Uint8Array(kit.bytes.subarray(1))], Buffer.from('hi').copy(kit.bytes), [...kit.bytes],
             kit.when.constructor === Date, kit.bytes.constructor === Uint8Array, kit.isDate(new Date()),
+            Buffer.isBuffer(kit.buffer), kit.buffer instanceof Buffer, Buffer.isBuffer(kit.bytes),
         ]";
-    let want = json!([true, "abc", "bc", [98, 99], 2, [104, 105, 99], true, true, true]);
+    let want = json!([true, "abc", "bc", [98, 99], 2, [104, 105, 99], true, true, true, true, true, false]);
     expect(&consume(&mut host, body), json!({ "value": want }));
 }
 

@@ -40,6 +40,19 @@ export const FILES = {
     const text = await new Promise(resolve => fs.readFile(`${file}2`, 'utf8', (...given) => resolve(given)))
     return [bytesRead, [...buffer], text, await chunksOf(fs.createReadStream(file, { encoding: 'utf8', highWaterMark: 3 })), await codes(() => handle.stat())]
   },
+  'readline: the lines of a stream': async () => {
+    const { createInterface } = await import('node:readline')
+    const { Readable } = await import('node:stream')
+    const { once } = await import('node:events')
+    const { createReadStream } = await import('node:fs')
+    const over = input => createInterface({ input, crlfDelay: Infinity })
+    const bytes = Buffer.from('a\r\n\n中文\rb\r\nlast')
+    const heard = []
+    await once(over(Readable.from([bytes])).on('line', line => heard.push(line)), 'close')
+    const many = await chunksOf(over(Readable.from(Array(50).fill('line\n'.repeat(100)))))
+    return [heard, await chunksOf(over(Readable.from([...bytes].map(byte => Buffer.of(byte))))), many.length,
+      await chunksOf(over(Readable.from([]))), await codes(() => chunksOf(over(createReadStream('absent'))))]
+  },
 }
 
 export const PROCESSES = {

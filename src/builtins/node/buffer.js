@@ -12,6 +12,8 @@ import { isForeign, kindOf, viewOf } from './values.rs'
 const MAX_LENGTH = 2 ** 31 - 1
 const MAX_STRING_LENGTH = 2 ** 30 - 1
 const INSPECT_MAX_BYTES = 50
+/** Each plugin has a class of its own, so the others' buffers are known by this. */
+const IS_BUFFER = Symbol.for('cordis.buffer')
 
 /** What `Buffer` really makes. They share a prototype. */
 class Bytes extends Uint8Array {}
@@ -80,7 +82,7 @@ const statics = {
   allocUnsafe: size => alloc(size),
   allocUnsafeSlow: size => alloc(size),
   of: (...bytes) => new Bytes(bytes),
-  isBuffer: value => value instanceof Buffer,
+  isBuffer: value => value instanceof Uint8Array && IS_BUFFER in value,
   isEncoding: name => encodingNamed(name) !== undefined,
   compare: (left, right) => natives.compare(needArray(left, 'the first'), needArray(right, 'the second')),
 
@@ -228,9 +230,15 @@ Object.assign(Bytes.prototype, numberMethods, methods, {
   toLocaleString: methods.toString,
   [Symbol.for('nodejs.util.inspect.custom')]: methods.inspect,
 })
+Object.defineProperty(Bytes.prototype, IS_BUFFER, { value: true })
 Object.setPrototypeOf(Buffer, Uint8Array)
 Object.assign(Buffer, statics, { prototype: Bytes.prototype, poolSize: 8192 })
 Object.defineProperty(Buffer, Symbol.species, { value: Bytes, configurable: true })
+Object.defineProperty(Buffer, Symbol.hasInstance, {
+  /** @type {(this: Function, value: any) => boolean} */
+  value(value) { return this === Buffer ? statics.isBuffer(value) : Object.prototype.isPrototypeOf.call(this.prototype, value) },
+  configurable: true,
+})
 
 export default complete('buffer', {
   Buffer, INSPECT_MAX_BYTES, btoa: natives.btoa, atob: natives.atob, isUtf8: natives.isUtf8, isAscii: natives.isAscii,

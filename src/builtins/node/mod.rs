@@ -38,6 +38,7 @@ pub const ROWS: &[Builtin] = &[
     script!("node/stream/pipeline.js"),
     module!("stream/stream", "node/stream/stream.js", "node:stream"),
     module!("stream/promises", "node/stream/promises.js", "node:stream/promises"),
+    module!("readline", "node/readline.js", "node:readline"),
     // Bytes and text.
     natives("node/encodings.rs", encodings::exports).module_globals(&["btoa", "atob"]),
     script!("node/buffer-numbers.js"),

@@ -9,7 +9,7 @@ const POLICY: &str = include_str!("prompt/policy.md");
 const FOR_MCP: &str = include_str!("prompt/mcp.md");
 
 const KEEPING: &str = "- A plugin is lost at a restart. If the user wants it to last, define it with keep: NAME once it \
-    works. cordis_undefine with forget: true removes it.\n";
+    works, and in each later fix. cordis_undefine with forget: true removes it.\n";
 const NO_KEEPING: &str =
     "- A plugin is lost at a restart. Save its source in the workspace, to define it again with code.hostFile.\n";
 const LIBRARIES: &str = "- Import a library as in: import { parse } from 'npm:yaml@2'\n";
