@@ -2,28 +2,40 @@
 
 import {
   Proxy, ReflectApply, ReflectConstruct, ReflectDefineProperty, ReflectDeleteProperty, ReflectGetOwnPropertyDescriptor,
-  ReflectGetPrototypeOf, ReflectOwnKeys, ReflectSet, WeakMap,
+  ReflectGetPrototypeOf, ReflectOwnKeys, ReflectSet, WeakMap, WeakMapPrototypeGet, WeakMapPrototypeSet,
 } from 'host:intrinsics'
 
 /** @type {WeakMap<object, object>} */
 const views = new WeakMap()
+
+/**
+ * What `map` has for `key`, made if need be. The saved methods hold a wrapper as weakly as any object, where a plugin's
+ * would keep a value that refers to its key for as long as the provider runs.
+ * @type {(map: WeakMap<any, any>, key: any, make: (key: any) => object) => any}
+ */
+function memo(map, key, make) {
+  let value = ReflectApply(WeakMapPrototypeGet, map, [key])
+  if (!value) ReflectApply(WeakMapPrototypeSet, map, [key, value = make(key)])
+  return value
+}
 
 /** @param {any} service */
 function view(service) {
   /** @type {WeakMap<Function, Function>} */
   const methods = new WeakMap()
 
-  /** @param {any} member */
-  function bound(member) {
-    if (typeof member !== 'function') return member
-    if (!methods.has(member)) {
-      methods.set(member, new Proxy(member, {
-        apply: (target, _, args) => ReflectApply(target, service, args),
-        construct: (target, args, subclass) => ReflectConstruct(target, args, subclass === methods.get(member) ? target : subclass),
-      }))
-    }
-    return methods.get(member)
+  /** @param {Function} method */
+  function bind(method) {
+    /** @type {Function} */
+    const proxy = new Proxy(method, {
+      apply: (target, _, args) => ReflectApply(target, service, args),
+      construct: (target, args, subclass) => ReflectConstruct(target, args, subclass === proxy ? target : subclass),
+    })
+    return proxy
   }
+
+  /** @param {unknown} member */
+  const bound = member => typeof member === 'function' ? memo(methods, member, bind) : member
 
   // A proxy may not report anything but the real value of a frozen target's property, so the target is a stand-in.
   /** @type {object} */
@@ -45,7 +57,4 @@ function view(service) {
   return proxy
 }
 
-export default () => (/** @type {object} */ service) => {
-  if (!views.has(service)) views.set(service, view(service))
-  return views.get(service)
-}
+export default () => (/** @type {object} */ service) => memo(views, service, view)

@@ -41,12 +41,12 @@ pub struct Account {
     pub(super) timeouts_in_a_row: Cell<u32>,
     /// All its time in this turn.
     pub(super) meter: Meter,
-    /// The time that other realms' calls have taken of it in this turn, with their jobs.
+    /// The time that other realms' calls have taken of it in this turn, with their jobs, unless they timed out.
     pub(super) lent: Meter,
-    /// The last turn in which it has refused a call for that.
-    pub(super) refused_in: Cell<u64>,
-    /// The last turn in which any of its work has run out of time.
-    pub(super) timed_out_in: Cell<u64>,
+    /// The calls that have come in this turn after it had lent a whole budget.
+    pub(super) excess_calls: Tally,
+    /// How often its work has run out of time in this turn.
+    pub(super) timeouts: Tally,
     /// When its background work may go on, while a request is in progress.
     pub(super) rested_at: Cell<Option<Instant>>,
     bytes: Cell<usize>,
@@ -62,8 +62,8 @@ impl Account {
             timeouts_in_a_row: 0.into(),
             meter: Meter::default(),
             lent: Meter::default(),
-            refused_in: 0.into(),
-            timed_out_in: 0.into(),
+            excess_calls: Tally::default(),
+            timeouts: Tally::default(),
             rested_at: None.into(),
             bytes: 0.into(),
         })
@@ -172,5 +172,23 @@ impl Meter {
 
     pub fn reset(&self) {
         self.0.take();
+    }
+}
+
+/// A count within one turn. It reads zero in any other.
+#[derive(Default)]
+pub(super) struct Tally(Cell<(u64, u32)>);
+
+impl Tally {
+    pub fn read(&self, turn: u64) -> u32 {
+        let (counted_in, count) = self.0.get();
+        if counted_in == turn { count } else { 0 }
+    }
+
+    /// Gives the new count.
+    pub fn add_one(&self, turn: u64) -> u32 {
+        let count = self.read(turn).saturating_add(1);
+        self.0.set((turn, count));
+        count
     }
 }

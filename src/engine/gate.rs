@@ -129,7 +129,7 @@ pub(super) fn enter<T>(activity: &Activity, code: impl FnOnce() -> JsResult<T>) 
 /// Whoever floods an event or a service pays for the listeners or the provider, who would be stopped in its place.
 fn bill_flood(outer: &Activity, nested: &Rc<Work>) {
     let is_own = nested.runtime.activity.borrow().as_ref().is_some_and(|running| Rc::ptr_eq(&running.work, nested));
-    let is_flood = !is_own && outer.work.count_nested_entry(turn::number()) > FLOOD;
+    let is_flood = !is_own && outer.work.nested_entries.add_one(turn::number()) > FLOOD;
     if is_flood && nested.overrun.get().is_none() && nested.payer(turn::number()).is_none() {
         bill(outer, nested, nested.meter.read(turn::number()));
     }

@@ -12,7 +12,9 @@ use rquickjs_sys as q;
 use super::{
     Activity, Cause, Fault, JsResult, Realm, Verdict, alarm,
     jump::{self, Then},
-    membrane, native, turn,
+    membrane, native,
+    runtime::Runtime,
+    turn,
     work::{Blame, Overrun, Work},
 };
 use crate::os::clock;
@@ -165,8 +167,12 @@ pub(super) fn drop_blameless(work: &Rc<Work>, fault: Fault) {
 fn record(work: &Rc<Work>, fault: Fault) {
     let account = &work.runtime.account;
     let blame = if work.budget() == account.limits.cpu { Blame::Full } else { Blame::Hurried };
-    if fault.cause == Cause::Timeout {
-        account.timed_out_in.set(turn::number());
+    if fault.cause == Cause::Timeout && work.overrun.get().is_none() {
+        let turn = turn::number();
+        if work.is_called_in(turn) && work.payer(turn).is_none() {
+            account.lent.subtract(turn, work.meter.read(turn));
+        }
+        account.timeouts.add_one(turn);
     }
     let fails_call = work.had_caller.get();
     if !work.overrun.get_or_init(|| Overrun { fault, blame, fails_call, frames: OnceCell::new() }).fails_call {
@@ -184,17 +190,28 @@ fn judge_later(work: &Rc<Work>) {
 /// To be called when no code is on the stack. Gives whether there was anything to judge.
 pub(super) fn judge_overruns() -> bool {
     let overrun = OVERRUN.take();
-    overrun.iter().for_each(judge);
+    let is_dropped = |work: &Work| work.overrun.get().is_some_and(|overrun| overrun.blame == Blame::None);
+    let mut tidied: Vec<&Rc<Runtime>> = Vec::new();
+    for work in &overrun {
+        work.awaits_judgement.set(false);
+        let runtime = &work.runtime;
+        if !is_dropped(work) || runtime.is_lost() {
+            judge(work);
+        } else if let Some(fault) = work.fault().filter(|_| work.origin.is_some())
+            && !tidied.iter().any(|other| Rc::ptr_eq(other, runtime))
+        {
+            // Once for all of them, since a flood leaves thousands.
+            tidied.push(runtime);
+            runtime.tenant.report("calls from outside were dropped half way, with their caller", &fault);
+            membrane::fail_promises_of_halted_work(runtime);
+        }
+    }
     !overrun.is_empty()
 }
 
 fn judge(work: &Rc<Work>) {
-    work.awaits_judgement.set(false);
     let (Some(overrun), Some(fault)) = (work.overrun.get(), work.fault()) else { return };
     let runtime = &work.runtime;
-    if overrun.blame == Blame::None && !runtime.is_lost() {
-        return membrane::fail_promises_of_halted_work(runtime);
-    }
     let account = &runtime.account;
     let is_abandoned = runtime.is_lost();
     let is_timeout = fault.cause == Cause::Timeout;

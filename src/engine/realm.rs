@@ -157,6 +157,13 @@ fn describe_natives_as_v8_does() -> JsResult<()> {
     Ok(())
 }
 
+impl Runtime {
+    /// Whether it lives for its own sake, and not just because others use its objects.
+    pub fn is_in_service(&self) -> bool {
+        !self.is_lost() && !self.lifetime.has_lingered.get()
+    }
+}
+
 impl Clone for Realm {
     fn clone(&self) -> Self {
         Self::of(self.0.clone())
@@ -237,6 +244,7 @@ fn unreachable_group(runtime: &Rc<Runtime>) -> Option<Vec<Rc<Runtime>>> {
 /// The wrappers that keep a whole heap alive may be mere garbage, and too small for their own collector to care about.
 /// A holder collects once it retains as much as it has itself, so the cost stays in proportion.
 fn shake_loose(runtime: &Runtime) {
+    runtime.membrane.retire();
     runtime.collect_garbage();
     native::drop_discarded();
     let holders = Vec::from_iter(runtime.lifetime.holders.borrow().values().map(|(holder, _)| holder.clone()));

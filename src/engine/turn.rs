@@ -124,7 +124,7 @@ pub(super) fn count_time(work: &Work, time: Duration) {
         return limits::bill(&payer, time);
     }
     account.meter.add(turn, time);
-    if work.origin.is_some() {
+    if work.is_called_in(turn) && work.overrun.get().is_none() {
         account.lent.add(turn, time);
     }
 }

@@ -9,7 +9,12 @@ use std::{
 
 use tokio::sync::Notify;
 
-use super::{Fault, Value, account::Meter, runtime::Runtime, turn};
+use super::{
+    Fault, Value,
+    account::{Meter, Tally},
+    runtime::Runtime,
+    turn,
+};
 
 /// Even a call that is past its deadline gets this much, so that a quick listener is not blamed for a slow tool.
 const LEAST_BUDGET: Duration = Duration::from_millis(50);
@@ -53,7 +58,11 @@ impl Activity {
     /// The work of a call that this activity makes into another realm.
     pub(super) fn call_into(&self, callee: &Rc<Runtime>) -> Self {
         let origin = Some(self.work.origin.as_ref().unwrap_or(&self.work).clone());
-        let work = Work { origin, called_by: Rc::downgrade(&self.work), ..Work::new(callee, None, Waiter::Return) };
+        let turn = turn::number();
+        let caller = Rc::downgrade(&self.work);
+        let first_caller = self.work.call_in(turn).map_or(&caller, |call| &call.first_caller).clone();
+        let call = Call { turn, caller, first_caller, follows_timeout: callee.account.timeouts.read(turn) > 0 };
+        let work = Work { origin, call: Some(call), ..Work::new(callee, None, Waiter::Return) };
         Self { work: work.into(), ambient: self.ambient.clone() }
     }
 
@@ -81,16 +90,24 @@ pub(super) struct Work {
     pub had_caller: Cell<bool>,
     /// For a call from another realm: the work with which the chain of calls began.
     pub origin: Option<Rc<Work>>,
-    /// The link before it in that chain, which may have no end and so is not kept alive.
-    called_by: Weak<Work>,
+    call: Option<Call>,
     /// Its time in this turn; after an overrun, its time since then.
     pub meter: Meter,
-    /// A turn, and how many entries this work has made in it.
-    nested_entries: Cell<(u64, u32)>,
+    /// The entries that it has made in this turn.
+    pub nested_entries: Tally,
     pub overrun: OnceCell<Overrun>,
     pub awaits_judgement: Cell<bool>,
     /// Tells the caller of an overrun, or that its promise has settled.
     pub progress: Notify,
+}
+
+/// How one realm has called another. A chain of calls may have no end, so it is not kept alive.
+struct Call {
+    turn: u64,
+    caller: Weak<Work>,
+    /// The work with which the chain began in that turn.
+    first_caller: Weak<Work>,
+    follows_timeout: bool,
 }
 
 /// What the caller is waiting for.
@@ -128,9 +145,9 @@ impl Work {
             had_caller: matches!(waiter, Waiter::Return).into(),
             waiter: waiter.into(),
             origin: None,
-            called_by: Weak::new(),
+            call: None,
             meter: Meter::default(),
-            nested_entries: Cell::default(),
+            nested_entries: Tally::default(),
             overrun: OnceCell::new(),
             awaits_judgement: false.into(),
             progress: Notify::new(),
@@ -155,32 +172,43 @@ impl Work {
     }
 
     pub fn budget(&self) -> Duration {
-        let account = &self.runtime.account;
         if !self.had_caller.get() {
-            account.limits.cpu
-        } else if self.origin.is_some() && account.timed_out_in.get() == turn::number() {
-            // The realm may well loop again, and a caller who tries a few more times is not to be stopped for that.
+            self.runtime.account.limits.cpu
+        } else if self.is_hurried(turn::number()) {
             LEAST_BUDGET.min(self.caller_budget)
         } else {
             self.caller_budget
         }
     }
 
+    /// A realm that has looped may well do so again, and a caller who tries a few more times is not to be stopped for
+    /// that. Calls that were under way already are given up on only when it has done so twice.
+    fn is_hurried(&self, turn: u64) -> bool {
+        self.call_in(turn).is_some_and(|call| call.follows_timeout)
+            || (self.call.is_some() && self.runtime.account.timeouts.read(turn) >= 2)
+    }
+
     /// For a call into an overdrawn realm: the work that pays for it, so that a flood or a retry loop ends with its author.
     pub fn payer(&self, turn: u64) -> Option<Rc<Self>> {
-        if !self.is_on_callers_bill(turn) {
-            return None;
-        }
-        self.called_by.upgrade().filter(|caller| !caller.is_on_callers_bill(turn)).or_else(|| self.origin.clone())
+        let call = self.call_in(turn).filter(|_| self.is_on_callers_bill(turn))?;
+        call.caller.upgrade().filter(|caller| !caller.is_on_callers_bill(turn)).or_else(|| call.first_caller.upgrade())
     }
 
     /// The call that has overdrawn the realm is still the realm's own.
     fn is_on_callers_bill(&self, turn: u64) -> bool {
         let account = &self.runtime.account;
-        if self.origin.is_none() || self.overrun.get().is_some_and(|overrun| overrun.blame == Blame::Full) {
-            return false;
-        }
-        account.timed_out_in.get() == turn || account.lent.read(turn) >= account.limits.cpu + self.meter.read(turn)
+        self.call_in(turn).is_some()
+            && self.overrun.get().is_none_or(|overrun| overrun.blame != Blame::Full)
+            && (self.is_hurried(turn) || account.lent.read(turn) >= account.limits.cpu + self.meter.read(turn))
+    }
+
+    /// Whether it is a call that another realm has made in `turn`. What that goes on to do later is its realm's affair.
+    pub fn is_called_in(&self, turn: u64) -> bool {
+        self.call_in(turn).is_some()
+    }
+
+    fn call_in(&self, turn: u64) -> Option<&Call> {
+        self.call.as_ref().filter(|call| call.turn == turn)
     }
 
     /// The CPU time at which it is overdue, if it runs from `now` on.
@@ -196,14 +224,6 @@ impl Work {
         // The realm as a whole has a limit too, or observers that set one another off would each get a fresh budget.
         let account = &self.runtime.account;
         now + left.min((account.limits.cpu * 2).saturating_sub(account.meter.read(turn)))
-    }
-
-    /// Counts one more entry that it has made in this turn, and gives the count.
-    pub fn count_nested_entry(&self, turn: u64) -> u32 {
-        let (counted_in, count) = self.nested_entries.get();
-        let count = if counted_in == turn { count.saturating_add(1) } else { 1 };
-        self.nested_entries.set((turn, count));
-        count
     }
 
     /// Why it was cut off, if it was.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Plugin, Runner, plugin::Active};
-use crate::cordis::Provided;
+use crate::{base::tasks, cordis::Provided};
 
 const HANDLER: &str = "sandbox/pre-execute";
 pub(super) const SERVICE: &str = "sandbox";
@@ -52,12 +52,20 @@ impl Runner {
         if faulty.run.provides().is_empty() {
             return;
         }
+        let is_other = |active: &Rc<Active>| !Rc::ptr_eq(&active.run, &faulty.run);
         for plugin in self.plugins(None) {
-            let policy = plugin.active().and_then(|active| StandIn::of(&active));
-            if let Some(policy) = policy.filter(|policy| !policy.methods.is_empty()) {
-                let service = StandIn { run_id: policy.run_id.clone(), handler: None, methods: policy.methods.clone() };
-                plugin.state.borrow_mut().stand_in = Some(service.into());
-            }
+            let policy = plugin.active().filter(is_other).and_then(|active| StandIn::of(&active));
+            let Some(policy) = policy.filter(|policy| !policy.methods.is_empty()) else { continue };
+            let service = StandIn { run_id: policy.run_id.clone(), handler: None, methods: policy.methods.clone() };
+            plugin.state.borrow_mut().stand_in = Some(service.into());
+            // Whether it does need one, perhaps by way of a third plugin, shows once they are gone.
+            let ending = faulty.run.ending();
+            tasks::spawn(async move {
+                ending.await;
+                if plugin.stand_in().is_none() {
+                    plugin.state.borrow_mut().stand_in = None;
+                }
+            });
         }
     }
 }

@@ -67,6 +67,24 @@ fn a_few_tries_of_a_looping_method_are_not_held_against_the_caller() {
 }
 
 #[test]
+fn one_looping_call_cuts_off_no_other_that_is_under_way() {
+    let workspace = Workspace::new();
+    let mut host = workspace.host(&["--vm-timeout-ms", "500"]);
+    provide(
+        &mut host,
+        "spin() { for (;;); }, jobs: [],
+         async slow() { await 0; for (const end = Date.now() + 100; Date.now() < end;); return 'slow' },
+         async work() { for (;;) { await new Promise(wake => { this.wake = wake }); this.jobs.pop()('queued') } },
+         queue() { this.worker ??= this.work(); return new Promise(done => { this.jobs.push(done); this.wake() }) }",
+    );
+    // The worker goes on from the call of a plugin that is gone by then.
+    let first = host.start("export default async ctx => { await ctx.get('kit').queue() }");
+    host.call("undefine", json!({ "pluginId": first["pluginId"] }));
+    let body = "const calls = [kit.slow(), kit.queue()]; try { kit.spin() } catch {} return Promise.all(calls)";
+    expect(&consume(&mut host, body), json!({ "value": ["slow", "queued"] }));
+}
+
+#[test]
 fn a_promise_that_was_passed_on_fails_with_the_call_that_made_it() {
     let workspace = Workspace::new();
     let mut host = workspace.host(&["--vm-timeout-ms", "300"]);
@@ -77,7 +95,8 @@ fn a_promise_that_was_passed_on_fails_with_the_call_that_made_it() {
 
 #[test]
 fn a_leak_into_the_providers_list_fails_the_one_who_writes() {
-    let body = "for (const { rows } = kit;;) rows.push('x'.repeat(1e4) + rows.length)";
+    let body = "const { rows } = kit
+        try { for (;;) rows.push('x'.repeat(1e4) + rows.length) } finally { rows.length = 0 }";
     let outcome = outcome_beside_a_whole_provider(&["--plugin-memory-mb", "16"], "rows: []", body);
     expect(&outcome, json!({ "code": "out-of-memory" }));
 }
@@ -113,7 +132,7 @@ fn another_plugins_object_is_a_weak_key_for_as_long_as_it_lives() {
     let mut host = workspace.host(&["--plugin-memory-mb", "16", "--vm-timeout-ms", "60000"]);
     provide(
         &mut host,
-        "kept: {}, fresh: () => ({}), seen: new WeakSet(),
+        "kept: {}, fresh() { const cycle = {}; return cycle.self = cycle }, seen: new WeakSet(),
          note(object) { this.seen.add(object) }, knows(object) { return this.seen.has(object) }",
     );
     let body = "const [map, own, reference] = [new WeakMap([[kit.kept, 1]]), {}, new WeakRef(kit.kept)]
@@ -123,6 +142,21 @@ fn another_plugins_object_is_a_weak_key_for_as_long_as_it_lives() {
         for (let count = 0; count < 400; count++) map.set(kit.fresh(), new Uint8Array(1e5))
         return [map.get(kit.kept), reference.deref() === kit.kept, kit.knows(own), kit.knows({}), map.delete(kit.kept), map.has(kit.kept)]";
     expect(&consume(&mut host, body), json!({ "value": [1, true, true, false, true, false] }));
+}
+
+#[test]
+fn a_weak_map_does_not_keep_a_stopped_provider() {
+    let workspace = Workspace::new();
+    let mut host = workspace.host(&["--memory-mb", "32"]);
+    let consumer = host.start(
+        "const memo = new WeakMap()
+         return ctx => { harness.handle('use', () => { const { part } = ctx.get('kit'); memo.set(part, { part }) }) }",
+    );
+    for _ in 0..20 {
+        let provider = provide(&mut host, "ballast: new Uint8Array(4e6), part: {}");
+        host.handler(&consumer, "use", Value::Null);
+        host.call("undefine", json!({ "pluginId": provider["pluginId"] }));
+    }
 }
 
 #[test]
@@ -167,6 +201,20 @@ fn a_policy_whose_provider_is_stopped_asks_until_that_is_back() {
     expect(&host.call("contributions", json!({})), listed);
     host.start(rules);
     eventually("the policy decides again", || decision(&mut host) == "deny");
+}
+
+#[test]
+fn a_policy_that_withdraws_is_gone_whatever_has_happened_to_others() {
+    let workspace = Workspace::new();
+    let mut host = workspace.host(&["--vm-timeout-ms", "200"]);
+    let policy =
+        host.start("return ctx => { harness.handle('withdraw', ctx.provide('sandbox', { preExecute() {} })) }");
+    let other = host.start("harness.handle('break', () => { setTimeout(() => { for (;;); }) }); return ctx => { ctx.provide('other', {}) }");
+    host.handler(&other, "break", Value::Null);
+    eventually("the other was stopped", || host.stderr().contains("has stopped the plugin"));
+    host.call("ping", json!({}));
+    host.handler(&policy, "withdraw", Value::Null);
+    assert_eq!(host.call("contributions", json!({}))["services"], json!([]));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::{collections::HashMap, rc::Rc};
 
 use rquickjs_sys as q;
 
-use super::{constructors, crossing};
+use super::crossing;
 use crate::engine::{
     JsResult, Value,
     atom::Atom,
@@ -13,6 +13,7 @@ use crate::engine::{
 };
 
 /// It has the same order in every realm.
+#[derive(Clone)]
 pub(super) struct Table {
     values: Vec<Value>,
     indices: HashMap<usize, usize>,
@@ -37,14 +38,24 @@ fn leads_to_code(built_in: &Value) -> JsResult<bool> {
     Ok(is_one || built_in.prototype()?.is_intrinsic("Function"))
 }
 
+/// Has `replacement` stand for one of the current realm's built-ins from now on. It must keep `original` alive.
+pub(super) fn note_replaced(original: &Value, replacement: &Value) -> JsResult<()> {
+    table()?;
+    let runtime = runtime::current();
+    let mut slot = runtime.membrane.built_ins.borrow_mut();
+    let Some(Table { values, indices }) = slot.as_mut().map(Rc::make_mut) else { return Ok(()) };
+    let Some(&index) = original.identity().and_then(|identity| indices.get(&identity)) else { return Ok(()) };
+    indices.extend(replacement.identity().map(|identity| (identity, index)));
+    values[index] = replacement.clone();
+    Ok(())
+}
+
 /// The current realm's.
 fn table() -> JsResult<Rc<Table>> {
     let runtime = runtime::current();
     if let Some(known) = runtime.membrane.built_ins.borrow().clone() {
         return Ok(known);
     }
-    // The table is to have the constructors that scripts will see.
-    constructors::replace()?;
     let mut values = Vec::new();
     for global in runtime.intrinsics.globals() {
         // A constructor's prototype cannot be replaced, but any object can be given such a property.

@@ -1,13 +1,14 @@
 //! The built-ins that look inside their argument or hold it weakly, and so cannot take a wrapper. A realm has them
-//! replaced when an object first crosses. Later would be too late: `new Date(other.when)` finds `Date` first.
+//! replaced when it first receives an object. Later would be too late: `new Date(other.when)` finds `Date` first.
 
-use super::{crossing, weak_keys};
+use super::{built_ins, crossing, weak_keys};
 use crate::engine::{Glue, JsResult, Value};
 
 const GLUE: Glue = Glue { name: "constructors.js", source: include_str!("constructors.js") };
 
 pub(super) fn replace() -> JsResult<()> {
-    GLUE.load(natives).map(drop)
+    GLUE.load(natives)?;
+    weak_keys::adapt_methods()
 }
 
 fn natives() -> Value {
@@ -15,7 +16,7 @@ fn natives() -> Value {
         .method("isView", |args| Ok(args[0].is_view()))
         .method("foreignKind", |args| Ok(args[0].is_foreign().then(|| args[0].kind())))
         .method("timeOf", |args| args[0].call_intrinsic("Date.prototype.getTime", &[]))
-        .method("weakKey", |args| weak_keys::key_for(&args[0]))
+        .method("noteReplaced", |args| built_ins::note_replaced(&args[0], &args[1]))
         .method("copyBuffer", |args| Value::bytes(&args[0].as_bytes().unwrap_or_default()).get("buffer"))
         .method("constructAtHome", |args| {
             Value::construct_at_home(&args[0].coerce_string()?, args.all.get(1..).unwrap_or_default())

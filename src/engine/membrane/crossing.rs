@@ -24,8 +24,7 @@ pub(super) fn visit<T>(callee: &Rc<Runtime>, code: impl FnOnce() -> JsResult<T>)
     let turn = turn::number();
     let account = &callee.account;
     // The first call past its time for this turn is refused. A caller who goes on pays for the further ones.
-    let has_lent_all = account.lent.read(turn) >= account.limits.cpu && account.timed_out_in.get() != turn;
-    if has_lent_all && account.refused_in.replace(turn) != turn {
+    if account.lent.read(turn) >= account.limits.cpu && account.excess_calls.add_one(turn) == 1 {
         let budget = account.limits.cpu.as_millis();
         let message = format!("calls of {} have taken {budget} ms without yielding", account.name);
         return Err(Fault::new(Cause::Timeout, &message).into());

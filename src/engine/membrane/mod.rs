@@ -40,6 +40,7 @@ pub(super) struct State {
     symbols: primitive::Symbols,
     built_ins: RefCell<Option<Rc<built_ins::Table>>>,
     debts: promise::Debts,
+    weak_keys: weak_keys::State,
 }
 
 /// An object's runtime and its address there. The runtime's record outlives the links to it, so no two are alike.
@@ -60,6 +61,12 @@ impl State {
         self.symbols.clear();
         self.built_ins.take();
         self.debts.clear();
+        self.retire();
+    }
+
+    /// The runtime lives on, if at all, only for those who use its objects.
+    pub fn retire(&self) {
+        self.weak_keys.drop_tokens();
     }
 }
 

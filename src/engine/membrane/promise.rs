@@ -115,14 +115,18 @@ fn pay(number: u64) {
 /// What a call that has been cut off has promised will never come. If the runtime is lost, nothing of it will.
 pub(in crate::engine) fn fail_promises_of_halted_work(runtime: &Runtime) {
     let open = &runtime.membrane.debts.open;
+    let is_own = |call: &Work| ptr::eq(&*call.runtime, runtime);
     let broken_by = |debt: &Debt| {
-        let call =
-            debt.call.as_ref().filter(|call| call.overrun.get().is_some() && ptr::eq(&*call.runtime, runtime))?;
+        let call = debt.call.as_ref().filter(|call| is_own(call) && call.overrun.get().is_some())?;
         Some((debt.original.identity(), call.fault()?))
     };
     let broken = HashMap::<_, _>::from_iter(open.borrow().values().filter_map(broken_by));
-    // The caller may have passed the promise on, so that others follow it too.
-    let failed = Vec::from_iter(open.borrow_mut().extract_if(|_, debt| broken.contains_key(&debt.original.identity())));
+    // The caller may have passed the promise on as its own result. A healthy call that has given it too may yet keep it.
+    let is_failed = |debt: &Debt| {
+        broken.contains_key(&debt.original.identity())
+            && debt.call.as_ref().is_some_and(|call| !is_own(call) || call.overrun.get().is_some())
+    };
+    let failed = Vec::from_iter(open.borrow_mut().extract_if(|_, debt| is_failed(debt)));
     for (_, debt) in failed {
         let fault = broken[&debt.original.identity()].clone();
         debt.settle(Err(fault.into()));

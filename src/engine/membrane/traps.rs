@@ -22,7 +22,7 @@ type Trap = fn(&Wrapped, &[Value]) -> JsResult<Value>;
 
 const TRAPS: [(&str, Trap); 13] = [
     ("get", get),
-    ("set", |wrapped, args| wrapped.check_room().and_then(|()| wrapped.reflect("Reflect.set", args))),
+    ("set", set),
     ("has", has),
     ("deleteProperty", delete),
     ("defineProperty", define),
@@ -71,14 +71,26 @@ impl Wrapped<'_> {
     }
 
     /// What is written stays in the owner's heap, and a writer that leaks must fail before the owner does.
-    fn check_room(&self) -> JsResult<()> {
+    fn check_room(&self, key: &Value, value: &Value) -> JsResult<()> {
         let account = &self.home.account;
         let is_full = || account.bytes() > account.limits.memory / 8 * 7;
-        if is_full() {
+        let is_new = || crossing::visit(self.home, || Ok(self.original.own_property(&Atom::of(key)?)?.is_none()));
+        if is_full() && (value.home().is_some() || is_new()?) {
             self.home.collect_garbage();
+            if is_full() {
+                return Err(account.out_of_memory(account.limits.memory).into());
+            }
         }
-        if is_full() { Err(account.out_of_memory(account.limits.memory).into()) } else { Ok(()) }
+        Ok(())
     }
+}
+
+fn set(wrapped: &Wrapped, args: &[Value]) -> JsResult<Value> {
+    // With another receiver, the wrapper is only a prototype.
+    if args[2].original().identity() == wrapped.original.identity() {
+        wrapped.check_room(&args[0], &args[1])?;
+    }
+    wrapped.reflect("Reflect.set", args)
 }
 
 fn get(wrapped: &Wrapped, args: &[Value]) -> JsResult<Value> {
@@ -118,7 +130,7 @@ fn delete(wrapped: &Wrapped, args: &[Value]) -> JsResult<Value> {
 fn define(wrapped: &Wrapped, args: &[Value]) -> JsResult<Value> {
     let key = &args[0];
     let descriptor = Descriptor::read(&args[1])?;
-    wrapped.check_room()?;
+    wrapped.check_room(key, &args[1].get("value")?)?;
     let define = || {
         Value::intrinsic("Reflect.defineProperty").apply(&[
             wrapped.original.clone(),
