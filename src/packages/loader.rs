@@ -41,7 +41,7 @@ pub struct Imports {
     entry: Option<(Entry, Shape)>,
     own_files: Rc<OwnFiles>,
     /// Made at the first import of a file.
-    disk: OnceCell<(Reach, Resolver)>,
+    disk: OnceCell<Box<(Reach, Resolver)>>,
     /// The files that have been resolved, and so may be loaded, each with whether it is known to be a module.
     admitted: RefCell<HashMap<String, bool>>,
     callee_searches: Cell<usize>,
@@ -284,7 +284,7 @@ fn url_of(file: &Path) -> String {
     Url::from_file_path(file).map(String::from).unwrap_or_default()
 }
 
-fn with_resolver(reach: Reach) -> (Reach, Resolver) {
+fn with_resolver(reach: Reach) -> Box<(Reach, Resolver)> {
     let resolver = Resolver::new(reach.territory());
-    (reach, resolver)
+    Box::new((reach, resolver))
 }

@@ -111,7 +111,7 @@ impl Runner {
             let explain = |error| format!("{field} has {}", entry.explain(&error, file.as_deref().unwrap_or(field)));
             entry.check().map_err(explain)
         };
-        let kind = host.as_ref().map(|source| check("code.host", origin.entry(&id, source))).transpose()?;
+        let kind = host.as_ref().map(|source| check("code.host", origin.entry(&id, source.as_str()))).transpose()?;
         client.map(|source| check("code.client", Origin::Text.entry(&id, source))).transpose()?;
         let kind = Ok(kind.unwrap_or(Kind::FunctionBody));
         let draft = Draft { name, purpose, host, client: client.map(String::from), origin, kind };
@@ -212,6 +212,7 @@ impl Runner {
 impl Draft {
     pub fn into_package(self, id: Rc<str>, room: [Share; 2]) -> Rc<Package> {
         let Self { name, purpose, host, client, origin, kind } = self;
+        let [host, client] = [host, client].map(|source| source.map(Rc::from));
         let is_from_file = matches!(origin, Origin::File(_));
         let own_files = Rc::default();
         Rc::new(Package { id, name, purpose, host, client, is_from_file, origin, kind, own_files, _room: room })

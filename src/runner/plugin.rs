@@ -47,8 +47,8 @@ pub struct Package {
     pub id: Rc<str>,
     pub name: String,
     pub purpose: String,
-    pub host: Option<String>,
-    pub client: Option<String>,
+    pub host: Option<Rc<str>>,
+    pub client: Option<Rc<str>>,
     /// The source was read from a file, so it has not passed the client's firewall.
     pub is_from_file: bool,
     pub(super) origin: Origin,
@@ -109,7 +109,7 @@ pub enum Mode {
 }
 
 impl Origin {
-    pub fn entry(&self, plugin_id: &Rc<str>, source: &str) -> Entry {
+    pub fn entry(&self, plugin_id: &Rc<str>, source: impl Into<Rc<str>>) -> Entry {
         let path = if let Self::File(path) = self { Some(path.clone()) } else { None };
         Entry { plugin_id: plugin_id.clone(), source: source.into(), path }
     }
@@ -120,7 +120,7 @@ impl Package {
         match &self.origin {
             Origin::Installed(tree) => Program::Tree(tree.clone()),
             origin => {
-                let entry = origin.entry(plugin_id, self.host.as_deref().unwrap_or_default());
+                let entry = origin.entry(plugin_id, self.host.clone().unwrap_or_default());
                 Program::Entry(entry, self.own_files.clone())
             }
         }

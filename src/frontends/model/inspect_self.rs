@@ -102,7 +102,7 @@ fn about_plugin(plugin: &Plugin) -> Json {
 }
 
 fn about_package(plugin: &Plugin, package: &Package) -> Json {
-    let idle = |half: &Option<String>| HalfStatus::from(if half.is_some() { Status::Stopped } else { Status::Absent });
+    let idle = |half: &Option<_>| HalfStatus::from(if half.is_some() { Status::Stopped } else { Status::Absent });
     let latest = plugin.entry().latest_run.filter(|latest| latest.ids.package_id == package.id);
     let active = plugin.active().filter(|active| active.attempt.package.id == package.id);
     let live = active.map(|active| (active.service_names(), active.run.waiting_for(), active.run.handlers.names()));
