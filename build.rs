@@ -1,6 +1,6 @@
 //! Compiles the few lines of C that Rust cannot express, and tells the linker how to keep the resident part small.
 
-use std::{env, fs, io, path::PathBuf};
+use std::{env, fs, io, path::Path};
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=src/engine/jump.c");
@@ -12,7 +12,7 @@ fn main() -> io::Result<()> {
 
     if env::var("PROFILE").is_ok_and(|profile| profile == "release") {
         gather_hot_code()?;
-        pack_relocations()?;
+        fix_address();
     }
     Ok(())
 }
@@ -24,23 +24,17 @@ fn gather_hot_code() -> io::Result<()> {
     let names = fs::read_to_string("hot-code.txt")?;
     let patterns = |name| [".text", ".text.unlikely"].map(|prefix| format!("{prefix}.{name} {prefix}.{name}.*\n"));
     let sections = String::from_iter(names.lines().flat_map(patterns));
-    let script = scratch_file("hot-code.ld")?;
+    let script = Path::new(&env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?).join("hot-code.ld");
     fs::write(&script, format!("SECTIONS {{ .text.hot : {{ *({sections}) }} }} INSERT BEFORE .text;"))?;
     println!("cargo::rustc-link-arg-bins=-T{}", script.display());
     Ok(())
 }
 
-/// The loader reads all of them at each start, and unpacked they take most of a megabyte. A loader that does not know the
-/// packed form would skip them, so the C library is asked.
-fn pack_relocations() -> io::Result<()> {
-    let probe = scratch_file("probe.c")?;
-    fs::write(&probe, "#include <stdlib.h>\n#if __GLIBC__ == 2 && __GLIBC_MINOR__ >= 36\nreads_packed\n#endif\n")?;
-    if String::from_utf8_lossy(&cc::Build::new().file(probe).expand()).contains("reads_packed") {
-        println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
+/// Moving the program to a random address takes a sixth of its start, and half a megabyte that no two processes share.
+/// The phone's static binary has a fixed address in any case. The heap, the stack and the C library still move.
+fn fix_address() {
+    let setting = |name| env::var(name).unwrap_or_default();
+    if setting("CARGO_CFG_TARGET_ENV") == "gnu" && !setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static") {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
     }
-    Ok(())
-}
-
-fn scratch_file(name: &str) -> io::Result<PathBuf> {
-    Ok(PathBuf::from(env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?).join(name))
 }

@@ -58,8 +58,8 @@ pub(super) enum Hook {
 }
 
 impl Definition {
-    pub fn new(name: &str, description: &str, parameters: Schema, extras: Members) -> Self {
-        let schema = ToolSchema { extras, ..ToolSchema::new(name, description, &parameters.source) }.into();
+    pub fn new(schema: ToolSchema, parameters: Schema, extras: Members) -> Self {
+        let schema = ToolSchema { extras, ..schema }.into();
         Self { schema, parameters, output: None, timeout: None, fills_defaults: false, charge: None }
     }
 }
@@ -81,7 +81,12 @@ impl ToolSchema {
             description.push('\n');
             description += &firewall::defuse(&note);
         }
-        let parameters = serde_json::value::to_raw_value(&schema).expect("JSON can be written");
+        Self::as_written(name, description, &schema)
+    }
+
+    /// For `parameters` that have that form already.
+    pub(super) fn as_written(name: &str, description: String, parameters: &Json) -> Self {
+        let parameters = serde_json::value::to_raw_value(parameters).expect("JSON can be written");
         Self { name: name.into(), description, parameters, extras: Members::new() }
     }
 
@@ -133,7 +138,8 @@ pub(super) fn define(config: &Config, given: &Value) -> JsResult<Value> {
         )));
     };
     let extras = if config.serves_app() { Members::new() } else { read_extras(given, output_schema.as_ref())? };
-    let mut definition = Definition::new(&name, &description, parameters, extras);
+    let shown = ToolSchema::new(&name, &description, &parameters.source);
+    let mut definition = Definition::new(shown, parameters, extras);
     let text_bytes = definition.schema.parameters.get().len()
         + output_schema.as_ref().map_or(0, |schema| crate::json::encoded_len(&schema.source));
     let owner = Realm::current().owner();

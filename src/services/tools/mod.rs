@@ -25,7 +25,7 @@ use crate::{
     cordis::{Cordis, Fiber, HostService, Run},
     engine::{JsResult, Realm, Throw, Value},
     json::{Json, Members},
-    schema::Schema,
+    schema::{self, Schema},
 };
 
 const DECLARATION: &str = include_str!("tools.d.ts");
@@ -107,7 +107,9 @@ impl Tools {
     }
 
     pub fn add_builtin(&self, name: &str, description: &str, parameters: Json, extras: Members, builtin: Builtin) {
-        let definition = Definition::new(name, description, Schema::trusted(parameters), extras);
+        debug_assert_eq!(schema::portable(&parameters).schema, parameters);
+        let shown = ToolSchema::as_written(name, description.into(), &parameters);
+        let definition = Definition::new(shown, Schema::trusted(parameters), extras);
         let tool = Tool { definition: definition.into(), body: Body::Builtin(builtin) };
         self.by_name.borrow_mut().insert(name.into(), tool.into());
     }
