@@ -41,6 +41,7 @@ declare module 'host:intrinsics' {
   export const FunctionPrototype: Function
   export const ArrayIsArray: Globals['Array']['isArray']
   export const SymbolFor: Globals['Symbol']['for']
+  export const SymbolKeyFor: Globals['Symbol']['keyFor']
   export const SymbolIterator: Globals['Symbol']['iterator']
   export const SymbolAsyncIterator: Globals['Symbol']['asyncIterator']
   export const SymbolToStringTag: Globals['Symbol']['toStringTag']

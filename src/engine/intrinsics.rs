@@ -20,7 +20,7 @@ const SAVED: &[(&str, &str)] = &[
     ("Object", "prototype keys freeze"),
     ("Function", "prototype"),
     ("Array", "prototype isArray"),
-    ("Symbol", "for iterator asyncIterator toStringTag replace species split"),
+    ("Symbol", "for keyFor iterator asyncIterator toStringTag replace species split"),
     (
         "Reflect",
         "apply construct defineProperty deleteProperty get getOwnPropertyDescriptor getPrototypeOf has \

@@ -142,6 +142,7 @@ fn add_built_ins() -> JsResult<()> {
     runtime.intrinsics.save()?;
     describe_natives_as_v8_does()?;
     super::search::install()?;
+    membrane::guard_weak_collections();
     jobs::follow_waiters(Value::intrinsic("Promise"))
 }
 

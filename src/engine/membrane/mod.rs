@@ -23,6 +23,7 @@ use std::{
 
 pub(super) use promise::{fail_all_promises, fail_promises_of_halted_work};
 use rquickjs_sys as q;
+pub(super) use weak_keys::guard_weak_collections;
 
 use super::{
     Cause, JsResult, Realm, Value,
@@ -92,7 +93,8 @@ pub(super) fn import(value: &Value) -> JsResult<Value> {
         return Err(stack::overflow());
     }
     if let Some(own) = built_ins::counterpart(&original, home)? {
-        return Ok(own);
+        // It may be one of those that `guard_weak_collections` hides.
+        return weak_keys::adapt_methods().map(|()| own);
     }
     if original.is_promise() { promise::follow(&original, home) } else { traps::wrap(&original, home) }
 }

@@ -1,7 +1,8 @@
-//! Another realm's object as the key of a weak collection.
+//! The keys that a weak collection cannot take as they are. An entry for one is made under a *token*, an empty object that
+//! the key's own realm keeps for as long as the key lives.
 //!
-//! Its wrapper will not do, since that is collected as soon as no script holds it, while the object lives on. So the
-//! entry is made under a *token*, an empty object that the original's own realm keeps for as long as the original lives.
+//! Another realm's object is such a key, since its wrapper is collected as soon as no script holds it, while the object
+//! lives on. So is a symbol: the engine frees a chain of those by recursion, which a long one takes past the stack.
 
 use std::{
     cell::{Cell, RefCell},
@@ -53,6 +54,11 @@ impl State {
     }
 }
 
+/// Has [`adapt_methods`] run before a script of the current realm reaches a weak collection that holds values.
+pub fn guard_weak_collections() {
+    Realm::lazy_globals(["WeakMap", "FinalizationRegistry"], |name| adapt_methods().map(|()| Value::intrinsic(name)));
+}
+
 /// Has the current realm's weak collections use tokens.
 pub(super) fn adapt_methods() -> JsResult<()> {
     if runtime::current().membrane.weak_keys.has_adapted.replace(true) {
@@ -65,9 +71,10 @@ pub(super) fn adapt_methods() -> JsResult<()> {
             let Some(original) = prototype.own_value(&key)?.filter(Value::is_function) else { continue };
             let mut raw = original.local()?.raw();
             let is_computing = c_int::from(name == COMPUTING);
+            let length = original.get("length")?.as_f64().unwrap_or_default() as c_int;
             // SAFETY: the context and the value are live, and the engine counts the value.
             let method = Value::make(|context| unsafe {
-                q::JS_NewCFunctionData(context, Some(call), 0, is_computing, 1, &raw mut raw)
+                q::JS_NewCFunctionData(context, Some(call), length, is_computing, 1, &raw mut raw)
             });
             method.define_as(&Atom::new("name"), name.into(), q::JS_PROP_CONFIGURABLE);
             prototype.define_as(&key, method, q::JS_PROP_CONFIGURABLE | q::JS_PROP_WRITABLE);
@@ -87,7 +94,7 @@ unsafe extern "C" fn call(
 ) -> q::JSValue {
     // SAFETY: the engine lends `count` values and the original.
     unsafe {
-        if count == 0 || !(q::JS_IsProxy(*values) || q::JS_IsPromise(*values)) {
+        if count == 0 || !(q::JS_IsProxy(*values) || q::JS_IsPromise(*values) || q::JS_IsSymbol(*values)) {
             return q::JS_Call(context, *original, this, count, values);
         }
         native::callback(q::JS_EXCEPTION, || {
@@ -103,12 +110,29 @@ fn with_token(mut arguments: Vec<Value>, is_computing: bool) -> JsResult<Vec<Val
         let held = arguments[..2].to_vec();
         arguments[1] = Value::function_holding("", held, |args| args.held[1].apply(&args.held[..1]));
     }
-    // Once a realm only lives on for its wrappers' sake, they are as good as its objects.
     let original = arguments[0].original();
+    // Once a realm only lives on for its wrappers' sake, they are as good as its objects.
     if let Some(home) = original.home().filter(|home| !runtime::is_current(home) && home.is_in_service()) {
         arguments[0] = token_for(&original, home)?;
+    } else if original.is_symbol() && !is_registered(&original)? {
+        arguments[0] = token_for_symbol(original)?;
     }
     Ok(arguments)
+}
+
+/// Such a symbol lives for ever, and no weak collection takes it.
+fn is_registered(symbol: &Value) -> JsResult<bool> {
+    Ok(Value::intrinsic("Symbol.keyFor").apply(slice::from_ref(symbol))?.is_string())
+}
+
+fn token_for_symbol(symbol: Value) -> JsResult<Value> {
+    let all = Realm::cached("tokens of symbols", || Value::intrinsic("WeakMap").construct(&[]))?;
+    if let Some(known) = all.call_intrinsic("WeakMap.prototype.get", slice::from_ref(&symbol))?.defined() {
+        return Ok(known);
+    }
+    let token = Value::object();
+    all.call_intrinsic("WeakMap.prototype.set", &[symbol, token.clone()])?;
+    Ok(token)
 }
 
 fn token_for(original: &Value, home: &Rc<Runtime>) -> JsResult<Value> {
