@@ -122,7 +122,7 @@ mod tests {
             if is_valid(&schema) {
                 let library = Validator::new(&schema, "schema").unwrap();
                 for value in values.iter().filter(|value| accepts(&schema, value)) {
-                    prop_assert_eq!(library.accepts(value), Some(true));
+                    prop_assert_eq!(library.accepts(value, std::time::Duration::MAX), Ok(true));
                 }
             }
         }

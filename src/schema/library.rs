@@ -1,6 +1,6 @@
 //! The validator library, and its errors in words that name the field.
 
-use std::cell::Cell;
+use std::{cell::Cell, time::Duration};
 
 use jsonschema::{
     Draft, Keyword, PatternOptions, ValidationError, error::ValidationErrorKind as Kind, paths::LocationSegment,
@@ -9,7 +9,7 @@ use jsonschema::{
 use super::{
     Faults, TYPES,
     dialect::{Engine, translate},
-    patterns::{MAX_BACKTRACKS, Pattern},
+    patterns::{Allowance, Exhausted, MAX_BACKTRACKS, Pattern},
     walk,
 };
 use crate::{
@@ -25,8 +25,8 @@ const MAX_REPORTED: usize = 20;
 const MAX_STEPS: usize = 10_000_000;
 
 thread_local! {
-    /// What is left of that, or `None` once it has run out. The library gives a keyword no state of its caller's.
-    static STEPS: Cell<Option<usize>> = const { Cell::new(None) };
+    /// The library gives a keyword no state of its caller's.
+    static ALLOWANCE: Cell<Result<Allowance, Exhausted>> = const { Cell::new(Err(Exhausted::Steps)) };
 }
 
 pub struct Validator(jsonschema::Validator);
@@ -84,22 +84,27 @@ impl Validator {
         })
     }
 
-    /// `None` if its patterns take too long on `value`.
-    pub fn accepts(&self, value: &Json) -> Option<bool> {
-        STEPS.set(Some(MAX_STEPS));
+    /// Its patterns are given up at `deadline`, in CPU time. So are those of the two methods below, until the next call.
+    pub fn accepts(&self, value: &Json, deadline: Duration) -> Result<bool, Exhausted> {
+        ALLOWANCE.set(Ok(Allowance { steps: MAX_STEPS, deadline }));
         let is_valid = self.0.is_valid(value);
-        STEPS.get().map(|_| is_valid)
+        ALLOWANCE.get().map(|_| is_valid)
     }
 
-    pub fn violations(&self, value: &Json, name: &str, subject: Subject) -> Faults {
-        STEPS.set(Some(MAX_STEPS));
-        describe(&Vec::from_iter(self.0.iter_errors(value).take(4 * MAX_REPORTED)), name, subject)
+    pub fn violations(&self, value: &Json, name: &str, subject: Subject) -> Result<Faults, Exhausted> {
+        once_more(|| describe(&Vec::from_iter(self.0.iter_errors(value).take(4 * MAX_REPORTED)), name, subject))
     }
 
-    pub fn first_violation(&self, value: &Json, name: &str, subject: Subject) -> Faults {
-        STEPS.set(Some(MAX_STEPS));
-        describe(self.0.validate(value).err().as_slice(), name, subject)
+    pub fn first_violation(&self, value: &Json, name: &str, subject: Subject) -> Result<Faults, Exhausted> {
+        once_more(|| describe(self.0.validate(value).err().as_slice(), name, subject))
     }
+}
+
+/// Makes another pass over a value. A pattern that was given up looks like a violation, so then it has no result.
+fn once_more(pass: impl FnOnce() -> Faults) -> Result<Faults, Exhausted> {
+    ALLOWANCE.set(Ok(Allowance { steps: MAX_STEPS, ..ALLOWANCE.get()? }));
+    let faults = pass();
+    ALLOWANCE.get().map(|_| faults)
 }
 
 impl PatternKeyword {
@@ -121,10 +126,10 @@ impl<'i> Keyword<'i> for PatternKeyword {
 
     fn is_valid(&self, value: &'i Json) -> bool {
         let Some(text) = value.as_str() else { return true };
-        let Some(mut steps) = STEPS.take() else { return false };
-        let Ok(is_match) = self.pattern.is_match(text, &mut steps) else { return false };
-        STEPS.set(Some(steps));
-        is_match
+        let Ok(mut allowance) = ALLOWANCE.get() else { return false };
+        let outcome = self.pattern.is_match(text, &mut allowance);
+        ALLOWANCE.set(outcome.map(|_| allowance));
+        outcome == Ok(true)
     }
 }
 

@@ -1,4 +1,4 @@
-//! JSON Schema for tools and settings. Validation runs outside a plugin's CPU budget, so its cost is bounded here.
+//! JSON Schema for tools and settings. Nothing can interrupt a validation, so its cost is bounded here.
 
 mod backtrack;
 mod cost;
@@ -6,18 +6,23 @@ mod defaults;
 mod dialect;
 mod everyday;
 mod library;
+mod linear;
 mod nulls;
 mod patterns;
 mod portable;
 mod walk;
 
-use std::cell::OnceCell;
+use std::{cell::OnceCell, time::Duration};
 
 use cost::Affordable;
 use library::{Subject, Validator};
+use patterns::Exhausted;
 pub use portable::{Portable, portable};
 
-use crate::json::{self, Json};
+use crate::{
+    json::{self, Json},
+    os::clock,
+};
 
 const MAX_BYTES: usize = 64 << 10;
 const MAX_DEPTH: usize = 64;
@@ -27,6 +32,8 @@ pub const TYPES: [&str; 7] = ["string", "number", "integer", "boolean", "null", 
 pub struct Schema {
     pub source: Json,
     validator: OnceCell<Result<Validator, Faults>>,
+    /// The CPU time that its patterns may take on one value.
+    budget: Duration,
 }
 
 /// What is wrong with a schema or a value. Each fault begins with its path.
@@ -36,7 +43,7 @@ pub struct Faults(pub Vec<String>);
 
 impl Schema {
     /// Checks the schema itself, which is called `name`.
-    pub fn new(source: Json, name: &str) -> Result<Self, Faults> {
+    pub fn new(source: Json, name: &str, budget: Duration) -> Result<Self, Faults> {
         if json::encoded_len(&source) > MAX_BYTES {
             return Err(Faults::one(format!("{name} is larger than 64 KiB")));
         }
@@ -51,12 +58,12 @@ impl Schema {
         if !faults.is_empty() {
             return Err(Faults(faults));
         }
-        Ok(Self { validator: Ok(Validator::new(&source, name)?).into(), source })
+        Ok(Self { validator: Ok(Validator::new(&source, name)?).into(), source, budget })
     }
 
-    /// One of the host's own.
+    /// One of the host's own, or another that has no pattern to worry about.
     pub fn trusted(source: Json) -> Self {
-        Self { source, validator: OnceCell::new() }
+        Self { source, validator: OnceCell::new(), budget: Duration::MAX }
     }
 
     /// Lists every violation with its path. The value itself is called `name`.
@@ -96,14 +103,20 @@ impl Schema {
         }
         let validator = self.validator.get_or_init(|| Validator::new(&self.source, "the schema"));
         let validator = validator.as_ref().map_err(Faults::clone)?;
-        match validator.accepts(value) {
-            Some(true) => Ok(()),
-            Some(false) => match affordable {
-                Affordable::AllViolations => Err(validator.violations(value, name, subject)),
-                Affordable::FirstViolation => Err(validator.first_violation(value, name, subject)),
-                _ => refuse("it does not fit the schema, and is too large for the place to be found"),
-            },
-            None => refuse("a pattern of the schema backtracks too much on it"),
+        let verdict = validator.accepts(value, clock::rough_cpu_time().saturating_add(self.budget));
+        let violations = match (verdict, affordable) {
+            (Ok(true), _) => return Ok(()),
+            (Ok(false), Affordable::AllViolations) => validator.violations(value, name, subject),
+            (Ok(false), Affordable::FirstViolation) => validator.first_violation(value, name, subject),
+            (Ok(false), _) => return refuse("it does not fit the schema, and is too large for the place to be found"),
+            (Err(exhausted), _) => Err(exhausted),
+        };
+        match violations {
+            Ok(violations) => Err(violations),
+            Err(Exhausted::Steps) => refuse("a pattern of the schema backtracks too much on it"),
+            Err(Exhausted::Time) => {
+                refuse(&format!("the schema's patterns took more than {} ms on it", self.budget.as_millis()))
+            }
         }
     }
 }

@@ -1,12 +1,14 @@
 //! A schema's patterns, and what they may cost. Most are matched in linear time, but counted repeats can make a short
 //! one very large. The others are matched within a count of steps.
 
+use std::time::Duration;
+
 use fancy_regex::Expr;
-use regex::{Regex, RegexBuilder};
 
 use super::{
     backtrack::{OutOfSteps, Program},
     dialect::{Engine, translate},
+    linear::Automaton,
 };
 use crate::json::Json;
 
@@ -22,12 +24,30 @@ const MAX_LARGE: usize = 3;
 const MAX_STATES: usize = 200_000;
 /// How many bytes may each visit one state for the price of applying a subschema.
 const VISITS_PER_APPLICATION: usize = 400;
+/// The library's own search cannot be ended at a deadline, so its price is that of the worst case.
+const UNSTOPPABLE_VISITS_PER_APPLICATION: usize = 100;
 /// For one name under `patternProperties`, which the library matches itself.
 pub const MAX_BACKTRACKS: usize = 1000;
 
 pub enum Pattern {
-    Linear(Regex),
+    Linear(Box<Automaton>),
     Backtracking(Program),
+}
+
+/// What the patterns may still take in one validation.
+#[derive(Clone, Copy)]
+pub struct Allowance {
+    /// For those that backtrack.
+    pub steps: usize,
+    /// For the others, in CPU time.
+    pub deadline: Duration,
+}
+
+/// Which part of it has run out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Exhausted {
+    Steps,
+    Time,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -51,11 +71,12 @@ impl Pattern {
         Self::within(pattern, LARGE_BYTES)
     }
 
-    /// Only a pattern that backtracks takes from `fuel`. The others have been paid for by [`match_cost`].
-    pub fn is_match(&self, text: &str, fuel: &mut usize) -> Result<bool, OutOfSteps> {
+    pub fn is_match(&self, text: &str, allowance: &mut Allowance) -> Result<bool, Exhausted> {
         match self {
-            Self::Linear(regex) => Ok(regex.is_match(text)),
-            Self::Backtracking(program) => program.is_match(text, fuel),
+            Self::Linear(automaton) => automaton.is_match(text, allowance.deadline),
+            Self::Backtracking(program) => {
+                program.is_match(text, &mut allowance.steps).map_err(|OutOfSteps| Exhausted::Steps)
+            }
         }
     }
 
@@ -64,11 +85,7 @@ impl Pattern {
             let tree = Expr::parse_tree(&translate(pattern, Engine::Backtracking)).map_err(PatternError::syntax)?;
             return Program::new(&tree.expr).map(Self::Backtracking);
         }
-        match RegexBuilder::new(&translate(pattern, Engine::Linear)).size_limit(bytes).build() {
-            Ok(regex) => Ok(Self::Linear(regex)),
-            Err(regex::Error::CompiledTooBig(_)) => Err(PatternError::TooLarge),
-            Err(error) => Err(PatternError::syntax(error)),
-        }
+        Ok(Self::Linear(Automaton::new(&translate(pattern, Engine::Linear), bytes)?.into()))
     }
 }
 
@@ -110,7 +127,7 @@ pub fn name_cost(pattern: &str, name: &str) -> usize {
         0 => 1,
         parts => name.len().saturating_pow(parts as u32).saturating_add(MAX_BACKTRACKS),
     };
-    1 + name.len().saturating_mul(states(pattern)).saturating_mul(scans) / VISITS_PER_APPLICATION
+    1 + name.len().saturating_mul(states(pattern)).saturating_mul(scans) / UNSTOPPABLE_VISITS_PER_APPLICATION
 }
 
 fn states(pattern: &str) -> usize {
@@ -161,7 +178,10 @@ mod tests {
     use super::*;
 
     fn is_match(pattern: &str, text: &str) -> bool {
-        Pattern::new(pattern).unwrap().is_match(text, &mut 1_000_000).ok().unwrap()
+        Pattern::new(pattern)
+            .unwrap()
+            .is_match(text, &mut Allowance { steps: 1_000_000, deadline: Duration::MAX })
+            .unwrap()
     }
 
     #[test]
@@ -177,6 +197,7 @@ mod tests {
             (r"^(?=(a+))\1b", "aab", "aa"),
             (r"^(?:(?=a)|a)*$", "aa", "ab"),
             (r"^\w\b.$", "aé", "a\r"),
+            (r"\B", "aéé", "aéa"),
             (r"^[\w-.]\/\<[\b]\cJ\0$", "-/<\u{8}\n\0", "é/<\u{8}\n\0"),
             (r"^(?!a)[+--\d-x]{a}[^][]?\ud83d\ude42$", ",{a}\n🙂", "y{a}\n🙂"),
         ];

@@ -144,6 +144,49 @@ fn the_hosts_own_work_on_huge_input_is_bounded() {
     assert!(host.status("VmHWM") - before < 300 << 10, "it took {} KiB", host.status("VmHWM"));
 }
 
+/// The engine frees a symbol's weak entries by recursion.
+#[test]
+fn a_long_chain_of_weakly_held_symbols_is_freed() {
+    let workspace = Workspace::new();
+    let mut host = workspace.host(&["--vm-timeout-ms", "100000", "--plugin-memory-mb", "512"]);
+    host.start("return (ctx) => { ctx.provide('lender', { WeakMap }) }");
+    for class in ["WeakMap", "ctx.get('lender').WeakMap"] {
+        let chain = format!(
+            "const links = new ({class})()
+             let first = Symbol(), last = first
+             for (let count = 0; count < 5e5; count++) links.set(last, last = Symbol())
+             const end = new WeakRef(last)
+             first = last = undefined
+             return end.deref() === undefined"
+        );
+        assert_eq!(host.evaluate(&[], &chain), true);
+    }
+    let uses = "const key = Symbol(), map = new WeakMap([[key, 1], [Symbol.iterator, 2]]), set = new WeakSet([key])
+        let refusal
+        try { map.set(Symbol.for('kept'), 3) } catch (error) { refusal = error.name }
+        return [map.get(key), map.get(Symbol.iterator), map.has(Symbol()), map.has(Symbol.for('kept')), refusal,
+            set.has(key), map.delete(key), map.getOrInsertComputed(key, (given) => given === key), map.set.length]";
+    assert_eq!(host.evaluate(&[], uses), json!([1, 2, false, false, "TypeError", true, true, true, 2]));
+}
+
+#[test]
+fn validating_ends_at_the_budget() {
+    let workspace = Workspace::new();
+    let mut host = workspace.host(&["--vm-timeout-ms", "50"]);
+    host.start(
+        "return (ctx) => harness.registerTool(ctx, harness.defineTool({ name: 'go', description: 'd',
+           parameters: { type: 'object', properties: { text: { type: 'string', pattern: 'a' + '[ab]'.repeat(200) + 'c' } } },
+           execute: () => 'ran' }))",
+    );
+    // Without a period, so that the automaton never meets one of its states twice.
+    let text = String::from_iter(
+        (0..400_000_u32).map(|at| if (at * 7).isqrt().count_ones() % 2 == at.count_ones() % 2 { 'a' } else { 'b' }),
+    );
+    let refusal = json!({ "error": { "message": { "$contains": "patterns took more than 50 ms" } } });
+    expect(&host.tool("go", json!({ "text": text })), refusal);
+    expect(&host.tool("go", json!({ "text": format!("{}c", "a".repeat(201)) })), json!({ "value": "ran" }));
+}
+
 #[test]
 fn sigterm_ends_a_built_in_that_never_polls() {
     let workspace = Workspace::new();

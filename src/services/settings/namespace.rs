@@ -82,7 +82,8 @@ impl Namespace {
             if source["type"] != "object" && !source["properties"].is_object() {
                 return Err(refuse("the schema must be a JSON Schema such as {type: 'object', properties: {…}}"));
             }
-            let schema = Schema::new(source, "schema").map_err(|faults| refuse(&faults.to_string()))?;
+            let schema = Schema::new(source, "schema", cordis.config.vm_timeout)
+                .map_err(|faults| refuse(&faults.to_string()))?;
             let envelope = json_schema::envelope(&schema.source);
             (Rule::JsonSchema(schema), envelope)
         };

@@ -108,9 +108,9 @@ pub(super) fn define(config: &Config, given: &Value) -> JsResult<Value> {
     }
 
     let (key, parameters) = given_parameters(given)?;
-    let parameters = read_schema(&parameters, key, property_map::parameters, &mut faults)?;
+    let parameters = read_schema(config, &parameters, key, property_map::parameters, &mut faults)?;
     let output_schema = match output.get("schema")?.defined() {
-        Some(schema) => read_schema(&schema, "output.schema", property_map::output, &mut faults)?,
+        Some(schema) => read_schema(config, &schema, "output.schema", property_map::output, &mut faults)?,
         None => None,
     };
     faults.extend(admit(config, &name, &description, parameters.as_ref().map_or(&Json::Null, |schema| &schema.source)));
@@ -212,6 +212,7 @@ fn given_parameters(definition: &Value) -> JsResult<(&'static str, Value)> {
 }
 
 fn read_schema(
+    config: &Config,
     given: &Value,
     name: &str,
     compile: fn(Json) -> Result<Json, Faults>,
@@ -222,6 +223,6 @@ fn read_schema(
         Err(Throw::Host(error)) => Err(Faults::one(error.message)),
         Err(thrown) => return Err(thrown),
     };
-    let schema = source.and_then(|source| Schema::new(source, name));
+    let schema = source.and_then(|source| Schema::new(source, name, config.vm_timeout));
     Ok(schema.map_err(|found| faults.extend(found.0)).ok())
 }
