@@ -8,3 +8,4 @@ pub mod gcm;
 pub mod quota;
 pub mod tasks;
 pub mod text;
+pub mod watched;

@@ -8,12 +8,13 @@ use std::{
     future::poll_fn,
     io,
     pin::{Pin, pin},
-    task::{Context, Poll, Waker},
+    task::{Context, Waker},
     time::{Duration, Instant},
 };
 
 use async_executor::LocalExecutor;
-use futures_lite::FutureExt;
+use futures_lite::FutureExt as _;
+use futures_util::FutureExt as _;
 use tokio::sync::{Semaphore, SetOnce, oneshot};
 
 pub type LocalFuture<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
@@ -99,7 +100,7 @@ pub fn start(task: impl Future<Output = ()> + 'static) {
 pub fn start_shared<T: Clone + 'static>(task: impl Future<Output = T> + 'static) -> Latch<T> {
     let latch = Latch::default();
     let outcome = latch.clone();
-    start(async move { outcome.set(task.await) });
+    start(task.map(move |value| outcome.set(value)));
     latch
 }
 
@@ -130,19 +131,14 @@ pub async fn yield_to_io() {
 }
 
 /// The outcome of `work`, unless `interruption` comes first. Work that is ready wins.
-pub async fn unless<T>(interruption: impl Future, work: impl Future<Output = T>) -> Option<T> {
-    let mut work = pin!(work);
-    let mut interruption = pin!(interruption);
-    poll_fn(|cx| match work.as_mut().poll(cx) {
-        Poll::Ready(outcome) => Poll::Ready(Some(outcome)),
-        Poll::Pending => interruption.as_mut().poll(cx).map(|_| None),
-    })
-    .await
+pub fn unless<T>(interruption: impl Future, work: impl Future<Output = T>) -> impl Future<Output = Option<T>> {
+    // An `async` body would hold each future twice, as an argument and pinned, and every move would copy both.
+    work.map(Some).or(interruption.map(|_| None))
 }
 
 /// The outcome of `work`, unless `deadline` comes first. Work that does not wait costs no timer.
-pub async fn before<T>(deadline: Instant, work: impl Future<Output = T>) -> Option<T> {
-    unless(async { tokio::time::sleep_until(deadline.into()).await }, work).await
+pub fn before<T>(deadline: Instant, work: impl Future<Output = T>) -> impl Future<Output = Option<T>> {
+    unless(async move { tokio::time::sleep_until(deadline.into()).await }, work)
 }
 
 /// Runs a blocking job on a thread that ends with it.

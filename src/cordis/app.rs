@@ -12,6 +12,10 @@ pub const TOOL_NAMES: &str = "ask_user_question camera_ocr code_execute delivera
     work_state_replace_todos work_state_set_goal workflow workspace_diff workspace_list_files workspace_read_text \
     workspace_search workspace_write_text write";
 
+pub fn has_tool(name: &str) -> bool {
+    TOOL_NAMES.contains(name) && TOOL_NAMES.split(' ').any(|reserved| reserved == name)
+}
+
 /// A point in the app's agent loop at which it invokes the handler of the same name.
 pub struct Checkpoint {
     pub names: &'static [&'static str],

@@ -13,6 +13,7 @@ use crate::{
         config::Grant,
         quota::Quota,
         tasks::{self, Latch},
+        watched::Watched,
     },
     cordis::Owner,
     engine::{self, Activity, HostError, JsResult, Throw, Value},
@@ -32,7 +33,7 @@ pub struct Fiber {
     pub cordis: &'static Cordis,
     pub owner: Rc<Owner>,
     /// `apply` has succeeded, so what the fiber provides is visible.
-    pub(super) active: Cell<bool>,
+    pub(super) active: Watched<bool>,
     /// Set, with the time by which its disposers must be done, when it begins to unload.
     pub(super) closing: Latch<Instant>,
     pub(super) closed: Latch,
@@ -45,7 +46,7 @@ pub struct Fiber {
 
 /// What the fibers of one run share.
 pub(super) struct Family {
-    pub provided: RefCell<Vec<Rc<Provided>>>,
+    pub provided: Watched<Vec<Rc<Provided>>>,
     pub listed: Quota,
     pub queues: Queues,
     /// Children whose start has been asked for and has not begun.
@@ -65,7 +66,7 @@ impl Fiber {
     /// The outermost fiber of a run.
     pub(super) fn root(cordis: &'static Cordis, owner: Rc<Owner>) -> Rc<Self> {
         let listed = Quota::new(listing::RUN_BYTES);
-        let family = Family { provided: RefCell::default(), listed, queues: Queues::default(), unborn: 0.into() };
+        let family = Family { provided: Watched::default(), listed, queues: Queues::default(), unborn: 0.into() };
         Self::new(cordis, owner, family.into(), 0)
     }
 
@@ -78,7 +79,7 @@ impl Fiber {
         Rc::new(Self {
             cordis,
             owner,
-            active: false.into(),
+            active: Watched::default(),
             closing: Latch::default(),
             closed: Latch::default(),
             family,

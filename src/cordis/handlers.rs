@@ -1,21 +1,19 @@
 //! `harness.handle`. Handlers belong to the run and not to its fiber, so they answer while it waits or is unloaded.
 
-use std::{
-    cell::{Cell, RefCell},
-    rc::Rc,
-};
+use std::{cell::Cell, rc::Rc};
 
 use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 use super::{Fiber, Listing};
 use crate::{
-    base::text,
+    base::{text, watched::Watched},
     engine::{Args, JsResult, Throw, Value},
 };
 
 #[derive(Default)]
 pub struct Handlers {
-    by_name: RefCell<IndexMap<Rc<str>, Handler>>,
+    by_name: Watched<IndexMap<Rc<str>, Handler, FxBuildHasher>>,
     registered: Cell<u64>,
 }
 
@@ -65,6 +63,6 @@ impl Handlers {
     }
 
     pub(super) fn clear(&self) {
-        self.by_name.take();
+        std::mem::take(&mut *self.by_name.borrow_mut());
     }
 }

@@ -103,7 +103,7 @@ impl Mount {
 
     /// The fiber, if `apply` has succeeded.
     pub fn active_fiber(&self) -> Option<Rc<Fiber>> {
-        self.fiber.borrow().clone().filter(|fiber| fiber.active.get())
+        self.fiber.borrow().clone().filter(|fiber| *fiber.active.borrow())
     }
 
     /// One of its services has appeared.

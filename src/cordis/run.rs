@@ -1,6 +1,6 @@
 //! A run: one evaluation of a package in a realm of its own, with the plugins that it has given.
 
-use std::{cell::RefCell, rc::Rc, time::Instant};
+use std::{rc::Rc, time::Instant};
 
 use futures_lite::future;
 use futures_util::future::try_join_all;
@@ -11,6 +11,7 @@ use crate::{
     base::{
         tasks::{self, Latch},
         text,
+        watched::Watched,
     },
     engine::{Args, CallOptions, Cause, Fault, JsResult, Realm, Throw, Value},
 };
@@ -25,7 +26,7 @@ pub struct Run {
     /// Owns what lasts as long as the run, such as timers set outside `apply`.
     pub lifetime: Rc<Fiber>,
     /// Only an installed package has more than one.
-    mounts: RefCell<Vec<Rc<Mount>>>,
+    mounts: Watched<Vec<Rc<Mount>>>,
 }
 
 impl Run {
@@ -35,7 +36,7 @@ impl Run {
             realm: Realm::new(owner.account.clone(), owner.clone())?,
             handlers: Rc::default(),
             lifetime: Fiber::root(cordis, owner),
-            mounts: RefCell::default(),
+            mounts: Watched::default(),
         });
         run.realm.call(&CallOptions::default(), || run.add_globals())?;
         Ok(run)

@@ -14,6 +14,7 @@ use crate::{
         config::Grant,
         tasks::{self, Latch},
         text,
+        watched::Watched,
     },
     engine::{Args, JsResult, Realm, Throw, Value},
 };
@@ -72,7 +73,7 @@ pub enum Service {
 impl Provided {
     /// It is from when its provider's `apply` has succeeded.
     pub fn is_visible(&self) -> bool {
-        self.fiber.active.get()
+        *self.fiber.active.borrow()
     }
 
     /// What a client can invoke. A service that is a function has the method `call`, which calls it.
@@ -96,7 +97,7 @@ pub struct ServiceTable {
     mounted: RefCell<IndexMap<&'static str, &'static dyn HostService>>,
     /// The services that a grant would mount. Installed packages have them anyway.
     withheld: RefCell<HashMap<&'static str, (&'static dyn HostService, Grant)>>,
-    provided: RefCell<HashMap<Rc<str>, Rc<Provided>>>,
+    provided: Watched<HashMap<Rc<str>, Rc<Provided>>>,
     consumers: RefCell<HashMap<String, Vec<Weak<Mount>>>>,
 }
 
@@ -184,7 +185,7 @@ impl ServiceTable {
 
     /// The fiber's `apply` has succeeded.
     pub(super) fn activate(&self, fiber: &Rc<Fiber>) {
-        fiber.active.set(true);
+        *fiber.active.borrow_mut() = true;
         let provided = fiber.family.provided.borrow().clone();
         provided.iter().filter(|service| Rc::ptr_eq(&service.fiber, fiber)).for_each(|service| self.announce(service));
     }

@@ -1,6 +1,6 @@
 //! An interned property key, which belongs to the runtime that was current when it was made.
 
-use std::rc::Rc;
+use std::{rc::Rc, sync::OnceLock};
 
 use rquickjs_sys as q;
 
@@ -24,6 +24,23 @@ impl Atom {
         Self::make(|context| unsafe { q::JS_NewAtomLen(context, key.as_ptr().cast(), key.len() as _) })
     }
 
+    pub fn length() -> Self {
+        static NUMBER: OnceLock<q::JSAtom> = OnceLock::new();
+        Self::predefined("length", &NUMBER)
+    }
+
+    pub fn then() -> Self {
+        static NUMBER: OnceLock<q::JSAtom> = OnceLock::new();
+        Self::predefined("then", &NUMBER)
+    }
+
+    /// One of the engine's own names, which is not counted and has the same number in every runtime.
+    fn predefined(name: &str, number: &OnceLock<q::JSAtom>) -> Self {
+        // SAFETY: the engine reads the slice, and finds the name without allocating.
+        let find = |context| unsafe { q::JS_NewAtomLen(context, name.as_ptr().cast(), name.len() as _) };
+        Self::make(|context| *number.get_or_init(|| find(context)))
+    }
+
     pub fn index(index: u32) -> Self {
         // SAFETY: the context is live.
         Self::make(|context| unsafe { q::JS_NewAtomUInt32(context, index) })
@@ -38,6 +55,12 @@ impl Atom {
             q::JS_ATOM_NULL => Err(Throw::pending()),
             raw => Ok(Self { raw, home }),
         }
+    }
+
+    /// A new reference to an atom that the current runtime lends.
+    pub fn lent(raw: q::JSAtom) -> Self {
+        // SAFETY: the context and the atom are live.
+        Self::make(|context| unsafe { q::JS_DupAtom(context, raw) })
     }
 
     /// Takes over the atom that `call` gives.

@@ -114,6 +114,7 @@ impl Throw {
     }
 
     /// Takes the exception that the engine has just raised.
+    #[cold]
     pub(super) fn pending() -> Self {
         // SAFETY: the context is live.
         let thrown = Value::make(|context| unsafe { q::JS_GetException(context) });

@@ -1,10 +1,11 @@
 //! JSON into the current realm.
 
-use std::{borrow::Cow, iter};
+use std::{borrow::Cow, cell::RefCell, iter};
 
+use rquickjs_sys as q;
 use smallvec::SmallVec;
 
-use super::{Realm, Value, atom::Atom};
+use super::{Charge, Realm, Value, atom::Atom, lazy::Source};
 use crate::json::{Cursor, Json, Kind, Raw};
 
 /// An array or object of this many bytes is built only if a script reads it.
@@ -24,8 +25,13 @@ impl Value {
 
     /// Builds all of a JSON text that the host has validated or written, deeply frozen if asked.
     pub fn from_text(text: &str, frozen: bool) -> Self {
-        let cursor = Cursor::new(text, 0);
-        Builder { cursor, buffer: String::new(), units: Vec::new(), keys: SmallVec::new(), frozen }.value()
+        let mut builder = Builder::new(text, frozen);
+        let value = builder.value();
+        if builder.was_refused && frozen {
+            Self::from_text(text, false).deeply_frozen().unwrap_or_default()
+        } else {
+            value
+        }
     }
 
     pub fn from_serde(value: &impl serde::Serialize) -> Self {
@@ -44,29 +50,60 @@ impl From<&Json> for Value {
 }
 
 fn lazily(raw: &Raw, levels: usize) -> Value {
-    if levels == 0 || raw.kind() != Kind::Object || raw.text().len() < LAZY_BYTES {
-        return Value::from_text(raw.text(), false);
+    let is_worth_it = levels > 0 && raw.kind() == Kind::Object && raw.text().len() >= LAZY_BYTES;
+    match is_worth_it.then(|| Realm::charge(raw.text().len())) {
+        Some(Ok(charge)) => {
+            Value::object_from(&[], Members { raw: raw.clone(), levels, singles: RefCell::default(), _charge: charge })
+        }
+        _ => Value::from_text(raw.text(), false),
     }
-    let object = Value::object();
-    let mut any_lazy = false;
-    for (key, member) in raw.members() {
-        if member.text().len() >= LAZY_BYTES && member.kind() != Kind::String {
-            any_lazy = true;
-            // A realm that keeps the object keeps the text, and pays for it.
-            let charge = Realm::charge(member.text().len());
-            let value = match charge {
-                Ok(charge) => Value::later(move || {
-                    let _ = &charge;
-                    Ok(lazily(&member, levels - 1))
-                }),
-                Err(_) => Value::from_text(member.text(), false),
-            };
-            object.define(&key, value);
-        } else {
-            object.define(&key, Value::from_text(member.text(), false));
+}
+
+/// Those of a large object.
+struct Members {
+    raw: Raw,
+    levels: usize,
+    /// The names of those that have been built one by one.
+    singles: RefCell<Vec<String>>,
+    /// A realm that keeps the object keeps the text, and pays for it.
+    _charge: Charge,
+}
+
+impl Source for Members {
+    fn fill(&self, plain: &Value, _: &[Value]) {
+        // They are taken out, so that each comes back in its own place.
+        let take_out = |key: &String| {
+            let built = plain.own_value(&Atom::new(key)).ok()??;
+            plain.restore(key, None);
+            Some((key.clone(), built))
+        };
+        let singles = Vec::from_iter(self.singles.borrow().iter().filter_map(take_out));
+        for (key, member) in self.raw.members() {
+            let known = singles.iter().find(|(name, _)| *name == key).map(|(_, built)| built.clone());
+            plain.define(&key, known.unwrap_or_else(|| built_or_later(member, self.levels - 1)));
         }
     }
-    if any_lazy { object.into_lazy() } else { object }
+
+    fn has_singles(&self) -> bool {
+        true
+    }
+
+    fn single(&self, name: &str) -> Option<Value> {
+        let member = self.raw.get(name)?;
+        self.singles.borrow_mut().push(name.into());
+        Some(lazily(&member, self.levels - 1))
+    }
+}
+
+fn built_or_later(member: Raw, levels: usize) -> Value {
+    let is_worth_it = member.kind() != Kind::String && member.text().len() >= LAZY_BYTES;
+    match is_worth_it.then(|| Realm::charge(member.text().len())) {
+        Some(Ok(charge)) => Value::later(move || {
+            let _ = &charge;
+            Ok(lazily(&member, levels))
+        }),
+        _ => Value::from_text(member.text(), false),
+    }
 }
 
 struct Builder<'a> {
@@ -75,26 +112,34 @@ struct Builder<'a> {
     units: Vec<u16>,
     keys: SmallVec<[(Cow<'a, str>, Atom); KNOWN_KEYS]>,
     frozen: bool,
+    /// A frozen object's members are fixed as they come, which is far quicker, but then a repeated key is refused.
+    was_refused: bool,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    fn new(text: &'a str, frozen: bool) -> Self {
+        let cursor = Cursor::new(text, 0);
+        Self { cursor, buffer: String::new(), units: Vec::new(), keys: SmallVec::new(), frozen, was_refused: false }
+    }
+
     fn value(&mut self) -> Value {
-        let container = match self.cursor.kind() {
-            Kind::String if self.cursor.is_ascii_string() => return self.cursor.string_in(&mut self.buffer).into(),
+        match self.cursor.kind() {
+            Kind::String if self.cursor.is_ascii_string() => self.cursor.string_in(&mut self.buffer).into(),
             // The engine's own decoder makes two slow passes over anything but ASCII.
-            Kind::String => return Value::from_utf16(self.cursor.utf16_string_in(&mut self.units)),
-            Kind::Number => return self.cursor.number().into(),
+            Kind::String => Value::from_utf16(self.cursor.utf16_string_in(&mut self.units)),
+            Kind::Number => self.cursor.number().into(),
             Kind::Bool(value) => {
                 self.cursor.skip();
-                return value.into();
+                value.into()
             }
             Kind::Null => {
                 self.cursor.skip();
-                return Value::NULL;
+                Value::NULL
             }
             Kind::Array => {
                 self.cursor.enter();
-                Value::array(iter::from_fn(|| self.cursor.next_entry().then(|| self.value())))
+                let array = Value::array(iter::from_fn(|| self.cursor.next_entry().then(|| self.value())));
+                if self.frozen { array.frozen() } else { array }
             }
             Kind::Object => {
                 self.cursor.enter();
@@ -102,20 +147,24 @@ impl Builder<'_> {
                 while self.cursor.next_entry() {
                     self.add_member(&object);
                 }
+                if self.frozen {
+                    _ = object.prevent_extensions();
+                }
                 object
             }
-        };
-        if self.frozen { container.frozen() } else { container }
+        }
     }
 
     fn add_member(&mut self, object: &Value) {
         let key = self.cursor.key();
         let value = self.value();
+        let flags = if self.frozen { q::JS_PROP_ENUMERABLE } else { q::JS_PROP_C_W_E };
         if let Some((_, atom)) = self.keys.iter().find(|(known, _)| *known == key) {
-            return object.define_fresh(atom, value);
+            self.was_refused |= !object.define_fresh(atom, value, flags);
+            return;
         }
         let atom = Atom::new(&key);
-        object.define_fresh(&atom, value);
+        self.was_refused |= !object.define_fresh(&atom, value, flags);
         if self.keys.len() < KNOWN_KEYS {
             self.keys.push((key, atom));
         }

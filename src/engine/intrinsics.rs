@@ -7,7 +7,7 @@ use std::{cell::RefCell, sync::LazyLock};
 
 use rustc_hash::FxHashMap;
 
-use super::{JsResult, Realm, Value, runtime};
+use super::{JsResult, Realm, Value, late, runtime};
 
 /// Each holder by its path from the global object, which comes earlier in the list, and the members that are saved.
 const SAVED: &[(&str, &str)] = &[
@@ -42,18 +42,31 @@ const SAVED: &[(&str, &str)] = &[
     ("Promise.prototype", "then"),
 ];
 
-/// Every path, in the order of a realm's values.
-static PATHS: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let paths_of = |&(holder, members): &(&'static str, &'static str)| {
-        members
-            .split_whitespace()
-            .map(move |member| if holder.is_empty() { member.into() } else { format!("{holder}.{member}") })
-    };
-    SAVED.iter().flat_map(paths_of).collect()
+struct Entry {
+    path: String,
+    /// Its place among the entries; `None` for the global object.
+    holder: Option<usize>,
+    member: &'static str,
+    /// The [`late`] part that it comes with.
+    part: Option<usize>,
+}
+
+/// In the order of a realm's values.
+static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    let mut entries = Vec::<Entry>::new();
+    for &(holder_path, members) in SAVED {
+        let holder = entries.iter().position(|entry| entry.path == holder_path);
+        for member in members.split_whitespace() {
+            let path = if holder.is_none() { member.into() } else { format!("{holder_path}.{member}") };
+            let part = holder.map_or_else(|| late::part_of(member), |holder| entries[holder].part);
+            entries.push(Entry { path, holder, member, part });
+        }
+    }
+    entries
 });
 
 static INDICES: LazyLock<FxHashMap<&'static str, usize>> =
-    LazyLock::new(|| PATHS.iter().enumerate().map(|(index, path)| (path.as_str(), index)).collect());
+    LazyLock::new(|| ENTRIES.iter().enumerate().map(|(index, entry)| (entry.path.as_str(), index)).collect());
 
 #[derive(Default)]
 pub(super) struct Intrinsics {
@@ -63,28 +76,34 @@ pub(super) struct Intrinsics {
 }
 
 impl Intrinsics {
-    /// To be called in the realm, while no script has touched it.
-    pub fn save(&self) -> JsResult<()> {
-        self.values.borrow_mut().reserve_exact(PATHS.len());
-        for (holder, members) in SAVED {
-            let holder = if holder.is_empty() { Realm::globals() } else { self.get(holder) };
-            for member in members.split_whitespace() {
-                let value = holder.get(member)?;
-                self.values.borrow_mut().push(value);
+    /// Saves those of one late part, or all the others. To be called in the realm, while no script has touched them.
+    pub fn save(&self, part: Option<usize>) -> JsResult<()> {
+        if part.is_none() {
+            self.values.replace(vec![Value::UNDEFINED; ENTRIES.len()]);
+            self.cache.replace(Value::inheriting(&Value::NULL));
+        }
+        let globals = Realm::globals();
+        for (index, entry) in ENTRIES.iter().enumerate().filter(|(_, entry)| entry.part == part) {
+            let value = match entry.holder {
+                Some(holder) => self.at(holder).get(entry.member)?,
+                None if part.is_some() => Value::class_as_it_stands(entry.member)?,
+                None => globals.get(entry.member)?,
+            };
+            if let Some(slot) = self.values.borrow_mut().get_mut(index) {
+                *slot = value;
             }
         }
-        self.cache.replace(Value::inheriting(&Value::NULL));
         Ok(())
     }
 
-    /// `undefined` in a realm that has no built-ins.
-    pub fn get(&self, path: &str) -> Value {
-        self.values.borrow().get(INDICES[path]).cloned().unwrap_or_default()
+    /// `undefined` in a realm that has no built-ins, or not yet the late part with this one.
+    fn at(&self, index: usize) -> Value {
+        self.values.borrow().get(index).cloned().unwrap_or_default()
     }
 
     /// Those that are globals.
     pub fn globals(&self) -> Vec<Value> {
-        self.values.borrow().iter().take(SAVED[0].1.split_whitespace().count()).cloned().collect()
+        (0..ENTRIES.len()).take_while(|&index| ENTRIES[index].holder.is_none()).map(|index| self.at(index)).collect()
     }
 
     pub fn cache(&self) -> Value {
@@ -104,13 +123,17 @@ pub(super) fn exports() -> Value {
         let first = words.next().unwrap_or_default().to_owned();
         words.fold(first, |name, word| name + &word[..1].to_uppercase() + &word[1..])
     };
-    PATHS.iter().fold(Value::object(), |exports, path| exports.with(&name_of(path), Value::intrinsic(path)))
+    let paths = ENTRIES.iter().map(|entry| &entry.path);
+    paths.fold(Value::object(), |exports, path| exports.with(&name_of(path), Value::intrinsic(path)))
 }
 
 impl Value {
     /// The current realm's built-in at `path`, as it was at first.
     pub fn intrinsic(path: &str) -> Self {
-        runtime::current().intrinsics.get(path)
+        let index = INDICES[path];
+        // Only a realm that has been halted fails to get a part.
+        _ = ENTRIES[index].part.map(late::add);
+        runtime::current().intrinsics.at(index)
     }
 
     pub(super) fn is_intrinsic(&self, path: &str) -> bool {
@@ -121,7 +144,7 @@ impl Value {
     /// can it see inside.
     pub fn call_intrinsic(&self, path: &str, args: &[Value]) -> JsResult<Value> {
         let original = self.original();
-        let method = original.home().map_or_else(|| Self::intrinsic(path), |home| home.intrinsics.get(path));
-        method.call(self, args)
+        let method = original.home().and_then(|home| home.intrinsics.at(INDICES[path]).defined());
+        method.unwrap_or_else(|| Self::intrinsic(path)).call(self, args)
     }
 }

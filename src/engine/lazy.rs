@@ -3,7 +3,12 @@
 //! A lazy object forwards every operation to a plain object behind it, where a placeholder stands for each value
 //! that nobody has read yet. Accessors would be simpler, but show in descriptors and outlive `Object.freeze`.
 
-use std::{cell::RefCell, ffi::c_int, ptr, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    ffi::c_int,
+    ptr,
+    rc::Rc,
+};
 
 use rquickjs_sys as q;
 
@@ -11,10 +16,36 @@ use super::{JsResult, Realm, Value, atom::Atom, native, runtime};
 
 struct Placeholder;
 
-/// What fills the plain object, until that has been done.
-struct Unfilled(RefCell<Option<Rc<Fill>>>);
+/// Looking for one member may take as long as building all of them, so after this many the object is filled.
+const MAX_SINGLE_READS: u8 = 4;
 
-type Fill = dyn Fn(Value, &[Value]);
+/// Where the members of a lazy object come from.
+pub(super) trait Source: 'static {
+    /// Gives `plain` all the members, in order. Those that [`single`](Self::single) has built are in it already.
+    fn fill(&self, plain: &Value, held: &[Value]);
+
+    /// Whether it can build one member without the others.
+    fn has_singles(&self) -> bool {
+        false
+    }
+
+    /// `None` if it has no member of that name.
+    fn single(&self, _name: &str) -> Option<Value> {
+        None
+    }
+}
+
+impl<F: Fn(Value, &[Value]) + 'static> Source for F {
+    fn fill(&self, plain: &Value, held: &[Value]) {
+        self(plain.clone(), held);
+    }
+}
+
+/// Its source is there until the plain object has been filled.
+struct Unfilled {
+    source: RefCell<Option<Rc<dyn Source>>>,
+    single_reads: Cell<u8>,
+}
 
 static METHODS: q::JSClassExoticMethods = q::JSClassExoticMethods {
     get_own_property: Some(get_own_property),
@@ -47,8 +78,8 @@ impl Value {
     /// Wraps a host-made object that holds placeholders. It is frozen if that object is.
     pub fn into_lazy(self) -> Self {
         let is_extensible = self.is_extensible().unwrap_or(true);
-        let lazy =
-            Self::hosted(runtime::current().classes.lazy, &Self::intrinsic("Object.prototype"), None, vec![self]);
+        let lazy = Self::hosted(runtime::current().classes.lazy, &Self::object_prototype(), None, Vec::new());
+        lazy.companion(|| self);
         if !is_extensible {
             _ = lazy.prevent_extensions();
         }
@@ -57,9 +88,12 @@ impl Value {
 
     /// A lazy object whose very keys wait until a script looks at it. `fill` then gets the plain object, and `held`.
     pub fn object_later(held: &[Value], fill: impl Fn(Value, &[Value]) + 'static) -> Self {
-        let held = held.iter().cloned().chain([Self::object()]).collect();
-        Self::hosted(runtime::current().classes.lazy, &Self::intrinsic("Object.prototype"), None, held)
-            .tagged(Rc::new(Unfilled(RefCell::new(Some(Rc::new(fill))))))
+        Self::object_from(held, fill)
+    }
+
+    pub(super) fn object_from(held: &[Value], source: impl Source) -> Self {
+        Self::hosted(runtime::current().classes.lazy, &Self::object_prototype(), None, held.to_vec())
+            .tagged(Rc::new(Unfilled { source: RefCell::new(Some(Rc::new(source))), single_reads: 0.into() }))
     }
 
     pub(super) fn is_extensible(&self) -> JsResult<bool> {
@@ -78,18 +112,41 @@ pub(super) fn class() -> q::JSClassDef {
     q::JSClassDef { exotic: ptr::from_ref(&METHODS).cast_mut(), ..native::data_class() }
 }
 
-fn behind(lazy: q::JSValue) -> JsResult<Value> {
+/// The plain object, with all its members, or at least with the one under `only`.
+fn behind(lazy: q::JSValue, only: Option<q::JSAtom>) -> JsResult<Value> {
     let lazy = Value::lent(lazy);
-    let mut held = lazy.held();
-    let plain = held.pop().unwrap_or_default();
-    if let Some(unfilled) = lazy.own_data::<Unfilled>()
-        && let Some(fill) = { unfilled.0.borrow().clone() }
-    {
-        fill(plain.clone(), &held);
-        Realm::check_running()?;
-        unfilled.0.take();
+    let plain = lazy.companion(Value::object);
+    let Some(unfilled) = lazy.own_data::<Unfilled>() else { return Ok(plain) };
+    let Some(source) = unfilled.source.borrow().clone() else { return Ok(plain) };
+    match only.filter(|_| source.has_singles() && unfilled.single_reads.get() < MAX_SINGLE_READS) {
+        Some(key) => {
+            let key = Atom::lent(key);
+            let is_first = unfilled.single_reads.replace(unfilled.single_reads.get() + 1) == 0;
+            if is_first || plain.own_property(&key)?.is_none() {
+                add_single(&*source, &plain, &key)?;
+            }
+        }
+        None => {
+            source.fill(&plain, &lazy.held());
+            Realm::check_running()?;
+            unfilled.source.take();
+        }
     }
     Ok(plain)
+}
+
+fn add_single(source: &dyn Source, plain: &Value, key: &Atom) -> JsResult<()> {
+    let name = key.to_value();
+    if name.is_symbol() {
+        return Ok(());
+    }
+    // A lone surrogate in the key reads as U+FFFD, and must not be taken for it.
+    let is_exact = |text: &str| text.is_ascii() || Atom::new(text).raw() == key.raw();
+    if let Some(member) = name.with_str(|text| is_exact(text).then(|| source.single(text)).flatten())? {
+        Realm::check_running()?;
+        plain.define_fresh(key, member, q::JS_PROP_C_W_E);
+    }
+    Ok(())
 }
 
 unsafe extern "C" fn get_own_property(
@@ -100,8 +157,8 @@ unsafe extern "C" fn get_own_property(
 ) -> c_int {
     native::callback(-1, || {
         // SAFETY: the engine passes a live key, and a descriptor to fill or null.
-        let is_found =
-            behind(lazy)?.ask(|context, plain| unsafe { q::JS_GetOwnProperty(context, descriptor, plain, key) })?;
+        let is_found = behind(lazy, Some(key))?
+            .ask(|context, plain| unsafe { q::JS_GetOwnProperty(context, descriptor, plain, key) })?;
         // SAFETY: as above, and it has been filled.
         if is_found && let Some(descriptor) = unsafe { descriptor.as_mut() } {
             // A data property's getter and setter are `undefined`, so nothing leaks when building its value fails.
@@ -149,5 +206,5 @@ unsafe extern "C" fn define(
 }
 
 fn forward(lazy: q::JSValue, call: impl FnOnce(*mut q::JSContext, q::JSValue) -> c_int + Copy) -> c_int {
-    native::callback(-1, || behind(lazy)?.ask(call).map(c_int::from))
+    native::callback(-1, || behind(lazy, None)?.ask(call).map(c_int::from))
 }

@@ -38,7 +38,7 @@ unsafe extern "C" fn localtime_r(time: *const i64, fields: *mut libc::tm) -> *mu
 }
 
 /// To be called in a new realm. The wrappers are made when a script first reads `Date`.
-pub fn correct_local_times() {
+pub(super) fn correct_local_times() {
     Realm::lazy_global("Date", date_class);
 }
 

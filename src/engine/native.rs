@@ -2,7 +2,7 @@
 
 use std::{
     any::Any,
-    cell::{Cell, RefCell},
+    cell::{Cell, OnceCell, RefCell},
     ffi::c_int,
     ops::Index,
     panic::{AssertUnwindSafe, catch_unwind},
@@ -79,6 +79,8 @@ pub(super) struct Payload {
     data: RefCell<Option<Rc<dyn Any>>>,
     /// Values of its own runtime, which the collector sees.
     held: Vec<Value>,
+    /// One more, which may come later.
+    companion: OnceCell<Value>,
 }
 
 /// The payloads of one runtime. They are the host's to drop, since no finaliser runs when a heap is freed.
@@ -188,7 +190,7 @@ impl Value {
 
     /// An ordinary-looking object that carries `data` and `held` out of a script's reach.
     pub fn carrying(data: Rc<dyn Any>, held: Vec<Value>) -> Self {
-        Self::hosted(runtime::current().classes.data, &Self::intrinsic("Object.prototype"), None, held).tagged(data)
+        Self::hosted(runtime::current().classes.data, &Self::object_prototype(), None, held).tagged(data)
     }
 
     /// Attaches `data` to a native function or other host-made object.
@@ -212,12 +214,31 @@ impl Value {
         self.original().payload().map(|payload| payload.held.clone()).unwrap_or_default()
     }
 
+    /// The object that goes with this one of the current realm, which `make` gives the first time.
+    pub(super) fn companion(&self, make: impl FnOnce() -> Value) -> Value {
+        let Some(Payload { companion, .. }) = self.payload() else { return Self::UNDEFINED };
+        companion.get().cloned().unwrap_or_else(|| {
+            let made = make();
+            if made.is_object() {
+                _ = companion.set(made.clone());
+            }
+            made
+        })
+    }
+
     pub(super) fn hosted(class: q::JSClassID, prototype: &Value, body: Option<Box<Body>>, held: Vec<Value>) -> Self {
         drop_discarded();
         let held = held.into_iter().map(|value| value.into_local().unwrap_or_default()).collect();
         let object = Self::of_class(class, prototype);
         if let Some((home, raw)) = object.at_home() {
-            let payload = Payload { home: home.clone(), index: 0.into(), body, data: None.into(), held };
+            let payload = Payload {
+                home: home.clone(),
+                index: 0.into(),
+                body,
+                data: None.into(),
+                held,
+                companion: OnceCell::new(),
+            };
             // SAFETY: the object is live and of one of our classes.
             unsafe { q::JS_SetOpaque(raw, home.natives.add(payload).cast()) };
         }
@@ -319,7 +340,7 @@ unsafe extern "C" fn call(
 unsafe extern "C" fn mark(runtime: *mut q::JSRuntime, object: q::JSValue, visit: q::JS_MarkFunc) {
     // SAFETY: the engine calls this for our classes only.
     let Some(payload) = (unsafe { payload_of(object).as_ref() }) else { return };
-    for (_, raw) in payload.held.iter().filter_map(Value::at_home) {
+    for (_, raw) in payload.held.iter().chain(payload.companion.get()).filter_map(Value::at_home) {
         // SAFETY: the value is live and of this runtime. Nothing here needs dropping if the engine is left meanwhile.
         unsafe { q::JS_MarkValue(runtime, raw, visit) };
     }
@@ -333,6 +354,7 @@ unsafe extern "C" fn finalize(_: *mut q::JSRuntime, object: q::JSValue) {
             // SAFETY: it came from `Box::into_raw`, and has just left the registry.
             let mut payload = *unsafe { Box::from_raw(payload_of(object)) };
             payload.held.clear();
+            payload.companion.take();
             if let Some(data) = payload.data.get_mut() {
                 membrane::note_collected(&**data);
             }

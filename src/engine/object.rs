@@ -1,11 +1,19 @@
 //! Objects: making them, their properties, and calls.
 
-use std::{ffi::c_int, mem::MaybeUninit, ptr, slice};
+use std::{ffi::c_int, mem::MaybeUninit, ptr, rc::Rc, slice};
 
 use rquickjs_sys as q;
 use smallvec::SmallVec;
 
-use super::{JsResult, Throw, Value, atom::Atom, runtime, value::Local};
+use super::{
+    JsResult, Throw, Value,
+    atom::Atom,
+    runtime::{self, Runtime},
+    value::Local,
+};
+
+const OBJECT_CLASS: q::JSClassID = 1;
+const ARRAY_CLASS: q::JSClassID = 2;
 
 /// An own property.
 pub(super) struct Property {
@@ -28,12 +36,24 @@ impl Property {
     pub fn value(&self) -> Option<Value> {
         (!self.has(q::JS_PROP_GETSET)).then(|| self.data.clone())
     }
+
+    #[inline]
+    pub fn into_value(self) -> Option<Value> {
+        (!self.has(q::JS_PROP_GETSET)).then_some(self.data)
+    }
 }
 
 impl Value {
     pub fn object() -> Self {
         // SAFETY: the context is live.
         Self::make(|context| unsafe { q::JS_NewObject(context) })
+    }
+
+    /// The current realm's `Object.prototype`.
+    #[inline]
+    pub(super) fn object_prototype() -> Self {
+        // SAFETY: the context is live, and the engine's first class is always registered.
+        Self::make(|context| unsafe { q::JS_GetClassProto(context, OBJECT_CLASS) })
     }
 
     /// As `Object.create`.
@@ -110,23 +130,38 @@ impl Value {
     }
 
     /// For a plain object or array that the host has just made, on which no script can run and nothing takes long.
+    /// Gives whether it has taken the property.
     #[inline(always)]
-    pub(super) fn define_fresh(&self, key: &Atom, value: Value) {
+    pub(super) fn define_fresh(&self, key: &Atom, value: Value, flags: u32) -> bool {
         let (key, value) = (key.raw(), value.into_raw());
-        if let Some((home, object)) = self.at_home() {
-            // SAFETY: the object is of the key's runtime, and the engine takes over the value.
-            unsafe { q::JS_DefinePropertyValue(home.context, object, key, value, q::JS_PROP_C_W_E as c_int) };
-        }
+        // SAFETY: the object is of the key's runtime, and the engine takes over the value.
+        self.at_home().is_some_and(|(home, object)| unsafe {
+            q::JS_DefinePropertyValue(home.context, object, key, value, flags as c_int) > 0
+        })
     }
 
     pub(super) fn define_accessor(&self, key: &str, getter: Value, setter: Value, flags: u32) {
         let atom = Atom::new(key);
         let key = atom.raw();
-        let [getter, setter] = [getter, setter].map(Self::into_raw);
+        let (getter, setter) = (getter.into_raw(), setter.into_raw());
         // SAFETY: the engine takes over both functions and checks that it is given an object.
         _ = self.ask(|context, object| unsafe {
             q::JS_DefinePropertyGetSet(context, object, key, getter, setter, flags as c_int)
         });
+    }
+
+    /// Puts back what [`own_property`](Self::own_property) gave, as far as the object allows.
+    pub(super) fn restore(&self, key: &str, property: Option<Property>) {
+        let atom = Atom::new(key);
+        let raw_key = atom.raw();
+        match property {
+            Some(Property { flags, getter, setter, .. }) if flags & q::JS_PROP_GETSET != 0 => {
+                self.define_accessor(key, getter, setter, flags & q::JS_PROP_C_W_E);
+            }
+            Some(Property { flags, data, .. }) => self.define_as(&atom, data, flags & q::JS_PROP_C_W_E),
+            // SAFETY: the context, the value and the atom are live.
+            None => _ = self.ask(|context, object| unsafe { q::JS_DeleteProperty(context, object, raw_key, 0) }),
+        }
     }
 
     /// As `value?.[key]`.
@@ -201,7 +236,11 @@ impl Value {
 
     pub fn prototype(&self) -> JsResult<Value> {
         // SAFETY: the context and the value are live.
-        self.derive(|context, object| unsafe { q::JS_GetPrototype(context, object) })
+        let read = |context, object| unsafe { q::JS_GetPrototype(context, object) };
+        match self.ordinary() {
+            Some((home, object)) => Ok(Self::owned(home.clone(), read(home.context, object))),
+            None => self.derive(read),
+        }
     }
 
     pub(super) fn own_keys(&self, flags: u32) -> JsResult<Vec<Atom>> {
@@ -228,20 +267,32 @@ impl Value {
         let key = key.raw();
         let mut descriptor = MaybeUninit::uninit();
         let out = descriptor.as_mut_ptr();
-        // SAFETY: the engine fills the descriptor when it finds the property, and its three values are taken over.
-        let q::JSPropertyDescriptor { flags, value, getter, setter } = unsafe {
-            if !self.ask(|context, object| q::JS_GetOwnProperty(context, out, object, key))? {
-                return Ok(None);
-            }
-            descriptor.assume_init()
+        // SAFETY: the context, the value and the atom are live, and there is room for a descriptor.
+        let read = |context, object| unsafe { q::JS_GetOwnProperty(context, out, object, key) };
+        let is_found = match self.ordinary() {
+            Some((home, object)) => status(read(home.context, object))?,
+            None => self.ask(read)?,
         };
-        let [data, getter, setter] = [value, getter, setter].map(|raw| Self::owned(runtime::current(), raw));
-        Ok(Some(Property { flags: flags as u32, data, getter, setter }))
+        if !is_found {
+            return Ok(None);
+        }
+        // SAFETY: the engine has filled the descriptor, whose three values are taken over.
+        let q::JSPropertyDescriptor { flags, value, getter, setter } = unsafe { descriptor.assume_init() };
+        let own = |raw| Self::owned(runtime::current(), raw);
+        Ok(Some(Property { flags: flags as u32, data: own(value), getter: own(getter), setter: own(setter) }))
     }
 
     /// An own data property, which no getter and no prototype can supply.
     pub(super) fn own_value(&self, key: &Atom) -> JsResult<Option<Value>> {
-        Ok(self.own_property(key)?.and_then(|property| property.value()))
+        Ok(self.own_property(key)?.and_then(Property::into_value))
+    }
+
+    /// It as an object literal or an array of the current realm, into which a look runs no script and needs no jump point.
+    #[inline]
+    fn ordinary(&self) -> Option<(&Rc<Runtime>, q::JSValue)> {
+        // SAFETY: the value is live.
+        let is_ordinary = |raw| matches!(unsafe { q::JS_GetClassID(raw) }, OBJECT_CLASS | ARRAY_CLASS);
+        self.at_home().filter(|&(home, raw)| runtime::is_current(home) && is_ordinary(raw))
     }
 
     /// Makes an engine call on this value that gives another.
@@ -271,7 +322,14 @@ pub(super) fn status(code: c_int) -> JsResult<bool> {
 
 /// Lends `values` as the array of arguments that the current runtime takes.
 fn with_raw<T>(values: &[Value], call: impl FnOnce(c_int, *mut q::JSValue) -> JsResult<T>) -> JsResult<T> {
-    let locals: SmallVec<[Local; 4]> = values.iter().map(Value::local).collect::<JsResult<_>>()?;
-    let mut raw: SmallVec<[q::JSValue; 4]> = locals.iter().map(Local::raw).collect();
+    let mut imported = Vec::new();
+    let mut raw = SmallVec::<[q::JSValue; 4]>::new();
+    for value in values {
+        let local = value.local()?;
+        raw.push(local.raw());
+        if let Local::Imported(kept) = local {
+            imported.push(kept);
+        }
+    }
     call(raw.len() as c_int, raw.as_mut_ptr())
 }

@@ -4,7 +4,7 @@ use std::{rc::Rc, time::Instant};
 
 use rquickjs_sys as q;
 
-use super::{Activity, JsResult, Realm, Throw, Value, native::AlwaysRuns, runtime};
+use super::{Activity, JsResult, Realm, Throw, Value, atom::Atom, native::AlwaysRuns, runtime};
 use crate::base::tasks;
 
 /// What a promise that the host is working on costs it, roughly.
@@ -79,7 +79,7 @@ impl Value {
     }
 
     pub fn is_thenable(&self) -> JsResult<bool> {
-        Ok(self.is_promise() || (self.is_object() && self.get("then")?.is_function()))
+        Ok(self.is_promise() || (self.is_object() && self.get_atom(&Atom::then())?.is_function()))
     }
 
     /// The promise that `await` would wait for, marked as handled; or else the value itself.

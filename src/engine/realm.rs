@@ -121,17 +121,14 @@ impl Realm {
 }
 
 fn add_built_ins() -> JsResult<()> {
-    const PARTS: [unsafe extern "C" fn(*mut q::JSContext) -> c_int; 11] = [
+    const PARTS: [unsafe extern "C" fn(*mut q::JSContext) -> c_int; 8] = [
         q::JS_AddIntrinsicBaseObjects,
-        q::JS_AddIntrinsicDate,
         q::JS_AddIntrinsicEval,
         q::JS_AddIntrinsicRegExp,
         q::JS_AddIntrinsicJSON,
         q::JS_AddIntrinsicProxy,
-        q::JS_AddIntrinsicMapSet,
         q::JS_AddIntrinsicTypedArrays,
         q::JS_AddIntrinsicPromise,
-        q::JS_AddIntrinsicWeakRef,
         q::JS_AddPerformance,
     ];
     let runtime = runtime::current();
@@ -139,10 +136,12 @@ fn add_built_ins() -> JsResult<()> {
         // SAFETY: the context is live, and each part is added once.
         status(runtime.run(|context| unsafe { add(context) })?)?;
     }
-    runtime.intrinsics.save()?;
+    runtime.intrinsics.save(None)?;
+    Realm::lazy_globals(["Map", "Set", "WeakSet", "WeakRef"], |name| Ok(Value::intrinsic(name)));
+    super::local_time::correct_local_times();
+    membrane::guard_weak_collections();
     describe_natives_as_v8_does()?;
     super::search::install()?;
-    membrane::guard_weak_collections();
     jobs::follow_waiters(Value::intrinsic("Promise"))
 }
 

@@ -52,7 +52,8 @@ impl Value {
     /// Whether the prototype is `null` or `Object.prototype`.
     pub fn is_plain_object(&self) -> JsResult<bool> {
         let prototype = self.prototype()?;
-        Ok(!self.is_function() && (!prototype.is_object() || prototype.is_intrinsic("Object.prototype")))
+        let is_usual = !prototype.is_object() || prototype.identity() == Self::object_prototype().identity();
+        Ok(is_usual && !self.is_function())
     }
 
     /// Whether it was written with `class`, and so can only be constructed.
@@ -82,10 +83,14 @@ impl Value {
 
     /// The current realm's constructor of objects of a [`kind`](Self::kind), whatever has become of its global.
     pub fn built_in_class(kind: &str) -> JsResult<Self> {
-        let runtime = super::runtime::current();
-        let class = (1..runtime.classes.function).find(|&class| runtime.class_name(class) == kind);
+        super::late::add_for(kind)?;
+        Self::class_as_it_stands(kind)
+    }
+
+    pub(super) fn class_as_it_stands(kind: &str) -> JsResult<Self> {
+        let class = super::runtime::current().class_called(kind);
         let class = class.ok_or_else(|| super::Throw::type_error(format!("{kind} is not a built-in class")))?;
-        // SAFETY: the context is live, and the class is registered.
+        // SAFETY: the context is live, and the class is one of the engine's own, each of which has a place for this.
         Self::make(|context| unsafe { q::JS_GetClassProto(context, class) }).get("constructor")
     }
 

@@ -5,6 +5,7 @@
 
 use std::{
     cell::{Cell, RefCell},
+    collections::BTreeMap,
     ffi::CStr,
     ptr,
     rc::Rc,
@@ -14,7 +15,7 @@ use rquickjs_sys as q;
 
 use super::{
     Account, Activity, Cause, Fault, JsResult, Tenant, Throw, alarm, arenas, globals, heap, heap::Heap, import,
-    intrinsics::Intrinsics, jobs, jump, lazy, limits, membrane, module, native, realm, stack,
+    intrinsics::Intrinsics, jobs, jump, late, lazy, limits, membrane, module, native, realm, stack,
 };
 use crate::base::tasks::Latch;
 
@@ -41,6 +42,7 @@ pub(super) struct Runtime {
     pub globals: globals::Lazy,
     pub natives: native::Registry,
     pub intrinsics: Intrinsics,
+    pub late: late::Parts,
     pub membrane: membrane::State,
     pub modules: module::Registry,
 }
@@ -55,6 +57,7 @@ pub(super) struct Classes {
 thread_local! {
     /// From an `Rc` that the gate holds meanwhile.
     static CURRENT: Cell<*const Runtime> = const { Cell::new(ptr::null()) };
+    static CLASS_NUMBERS: RefCell<BTreeMap<String, q::JSClassID>> = const { RefCell::new(BTreeMap::new()) };
 }
 
 /// The runtime that the gate has entered. Everything that makes, reads or calls a value begins here, so this is the
@@ -114,6 +117,7 @@ impl Runtime {
             globals: globals::Lazy::default(),
             natives: native::Registry::default(),
             intrinsics: Intrinsics::default(),
+            late: late::Parts::default(),
             membrane: membrane::State::default(),
             modules: module::Registry::default(),
         }))
@@ -168,6 +172,17 @@ impl Runtime {
             q::JS_FreeAtomRT(self.raw, atom);
             name
         }
+    }
+
+    /// One of the engine's own classes. They have the same numbers in every runtime.
+    pub fn class_called(&self, name: &str) -> Option<q::JSClassID> {
+        CLASS_NUMBERS.with_borrow_mut(|known| {
+            known.get(name).copied().or_else(|| {
+                let class = (1..self.classes.function).find(|&class| self.class_name(class) == name)?;
+                known.insert(name.into(), class);
+                Some(class)
+            })
+        })
     }
 
     /// For a call that was made without the gate, and has failed.

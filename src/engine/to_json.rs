@@ -6,7 +6,7 @@ use rquickjs_sys as q;
 use serde_json::value::RawValue;
 
 use super::{Cause, HostError, JsResult, Realm, Throw, Value, atom::Atom};
-use crate::json::{Document, Json, MAX_DEPTH};
+use crate::json::{self, Json, MAX_DEPTH};
 
 /// Nothing longer fits in a reply.
 const MAX_BYTES: usize = 4 << 20;
@@ -26,9 +26,10 @@ pub enum Strictness {
 impl Value {
     /// The value as JSON text. An error names the faulty part by its path from `name`.
     pub fn to_json_text(&self, name: &str, strictness: Strictness) -> JsResult<String> {
-        let mut writer = Writer { bytes: Vec::with_capacity(128), parents: Vec::new(), strictness };
+        let mut writer = Writer { bytes: Vec::with_capacity(128), parents: Vec::with_capacity(8), strictness };
         let (cause, message) = match writer.value(&self.clone().into_local()?) {
-            Ok(()) => return Ok(String::from_utf8(writer.bytes).expect("only text was written")),
+            // SAFETY: only ASCII and whole strings have been written.
+            Ok(()) => return Ok(unsafe { String::from_utf8_unchecked(writer.bytes) }),
             Err(Problem::Thrown(throw)) => return Err(throw),
             Err(Problem::TooLarge) => (Cause::TooLarge, format!("{name} is larger than 4 MiB")),
             Err(Problem::TooDeep) => (Cause::NotJson, format!("{name} nests more than {MAX_NESTING} deep")),
@@ -47,7 +48,7 @@ impl Value {
     }
 
     pub fn to_json(&self, name: &str) -> JsResult<Json> {
-        Ok(Document::trusted(self.to_json_text(name, Strictness::Handler)?).to_json())
+        Ok(json::tree(&self.to_json_text(name, Strictness::Handler)?))
     }
 }
 
@@ -130,7 +131,7 @@ impl Writer {
 
     fn array(&mut self, array: &Value) -> Result<(), Problem> {
         // Clamped by hand: iSH wraps a conversion to 32 bits where Rust expects it to saturate.
-        let length = array.get("length")?.as_f64().unwrap_or(0.0).clamp(0.0, u32::MAX.into()) as u32;
+        let length = array.get_atom(&Atom::length())?.as_f64().unwrap_or(0.0).clamp(0.0, u32::MAX.into()) as u32;
         self.bytes.push(b'[');
         for index in 0..length {
             self.separate(b'[');
@@ -140,9 +141,10 @@ impl Writer {
         }
         self.bytes.push(b']');
         // Own keys are the indices, `length`, and then any others.
-        match array.own_keys(q::JS_GPN_STRING_MASK | q::JS_GPN_SYMBOL_MASK)?.last().map(Atom::to_value) {
+        let last = array.own_keys(q::JS_GPN_STRING_MASK | q::JS_GPN_SYMBOL_MASK)?.pop();
+        match last.filter(|last| last.raw() != Atom::length().raw()).map(|last| last.to_value()) {
             Some(last) if !last.is_string() => refuse("an array with a symbol key"),
-            Some(last) if self.strictness == Strictness::Handler && last.with_str(|key| key != "length")? => {
+            Some(last) if self.strictness == Strictness::Handler => {
                 refuse(format!("an array with the named property {:?}", last.coerce_string()?))
             }
             _ => Ok(()),
@@ -173,7 +175,7 @@ impl Writer {
         // One object may appear many times, so a small value can take long.
         Realm::check_running()?;
         let Some(property) = holder.own_property(key)? else { return Ok(None) };
-        match (property.is_enumerable(), property.value(), self.strictness) {
+        match (property.is_enumerable(), property.into_value(), self.strictness) {
             (true, Some(value), _) => Ok(Some(value)),
             (true, None, Strictness::Handler) => Ok(Some(holder.get_atom(key)?)),
             (true, None, Strictness::Service) => refuse("a getter"),

@@ -1,6 +1,6 @@
 //! A counted reference to a JavaScript value, and the primitives.
 
-use std::{mem::ManuallyDrop, rc::Rc, slice};
+use std::{borrow::Cow, mem::ManuallyDrop, rc::Rc, slice};
 
 use rquickjs_sys as q;
 
@@ -76,7 +76,7 @@ impl Value {
         Self::owned(runtime, raw).unless_thrown().unwrap_or_default()
     }
 
-    #[inline]
+    #[inline(always)]
     fn unless_thrown(self) -> JsResult<Self> {
         if self.tag() == q::JS_TAG_EXCEPTION { Err(Throw::pending()) } else { Ok(self) }
     }
@@ -173,6 +173,9 @@ impl Value {
 
     /// As `Array.isArray`.
     pub fn is_array(&self) -> bool {
+        if !self.test(q::JS_IsProxy) {
+            return self.test(q::JS_IsArray);
+        }
         let mut target = self.clone();
         while let Some(inner) = target.proxy_part(q::JS_GetProxyTarget) {
             target = inner;
@@ -233,16 +236,17 @@ impl Value {
         let mut length = 0;
         let length_out = &raw mut length;
         // SAFETY: the context and the value are live.
-        let start = runtime.run(|context| unsafe { q::JS_ToCStringLen2(context, length_out, value, false) })?;
+        let convert = |context| unsafe { q::JS_ToCStringLen2(context, length_out, value, false) };
+        let start = match runtime.live_context() {
+            Some(context) if self.tag() == q::JS_TAG_STRING => convert(context),
+            _ => runtime.run(convert)?,
+        };
         if start.is_null() {
             return Err(Throw::pending());
         }
         // SAFETY: the engine has given `length` bytes. No heap is freed while its runtime is on the stack.
         let bytes = unsafe { slice::from_raw_parts(start.cast(), length as usize) };
-        let outcome = match simdutf8::basic::from_utf8(bytes) {
-            Ok(text) => read(text),
-            Err(_) => read(&replace_surrogates(bytes)),
-        };
+        let outcome = read(&decode(bytes));
         if let Some(context) = runtime.live_context() {
             // SAFETY: the bytes are the engine's, and are not used again.
             unsafe { q::JS_FreeCString(context, start) };
@@ -255,6 +259,15 @@ impl Value {
         // SAFETY: the engine copies the slice.
         Self::make(|context| unsafe { q::JS_NewStringUTF16(context, units.as_ptr(), units.len() as _) })
     }
+}
+
+#[inline]
+fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    if bytes.is_ascii() {
+        // SAFETY: ASCII is UTF-8. Most texts are short keys, on which a validator takes several times as long.
+        return unsafe { str::from_utf8_unchecked(bytes) }.into();
+    }
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| replace_surrogates(bytes).into(), Cow::from)
 }
 
 /// The engine writes a lone surrogate as three bytes that are not UTF-8, the first of them 0xED.

@@ -3,8 +3,8 @@
 //! On its way into a conversation a look-alike takes the place of the hyphen or space, so that the app can send it
 //! back. When the model passes such text to a tool, the real character returns.
 
-use super::{NO_BREAK_SPACE, app_hits, host_hits, is_plain_words, redact, refuses_text, secrets};
-use crate::json::Json;
+use super::{NO_BREAK_SPACE, app_hits, find_prefix, host_hits, is_plain_words, redact, refuses_text, secrets};
+use crate::json::{self, Json, RawValue};
 
 const NO_BREAK_HYPHEN: char = '\u{2011}';
 
@@ -37,6 +37,15 @@ pub fn disguise(text: &mut String) {
 /// Keys too, since the app writes a value into the conversation as text.
 pub fn disguise_all(value: &mut Json) {
     change_texts(value, disguise);
+}
+
+/// The same for a text that the host has written, and which therefore spells no letter as an escape.
+pub fn disguise_all_in(text: &mut Box<RawValue>) {
+    if find_prefix(text.get(), 0).is_some() {
+        let mut value = json::tree(text.get());
+        disguise_all(&mut value);
+        *text = json::to_raw(&value);
+    }
 }
 
 pub fn restore_all(value: &mut Json) {

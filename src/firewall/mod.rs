@@ -11,7 +11,7 @@ pub mod secrets;
 use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
 use hints::find_prefix;
-pub use look_alikes::{defuse, disguise, disguise_all, may_be_disguised, restore_all};
+pub use look_alikes::{defuse, disguise, disguise_all, disguise_all_in, may_be_disguised, restore_all};
 use regex::{Captures, Regex};
 
 use crate::{

@@ -114,7 +114,7 @@ impl<'a> Cursor<'a> {
         let mut length = 0;
         loop {
             if buffer.len() < length + 2 * WINDOW {
-                buffer.resize(2 * (length + WINDOW), 0);
+                buffer.resize(2 * (length + WINDOW).max(128), 0);
             }
             // The rare character below may need two units.
             let end = buffer.len() - 2;

@@ -18,6 +18,27 @@ impl Raw {
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, ShapeError> {
         T::deserialize(self)
     }
+
+    pub fn fields(&self) -> Fields<'_> {
+        let mut members = Vec::with_capacity(8);
+        members.extend(self.members());
+        Fields(members)
+    }
+}
+
+/// The members of an object, found once, for a reader that needs one of them to know the type of the whole.
+pub struct Fields<'a>(Vec<(Cow<'a, str>, Raw)>);
+
+impl Fields<'_> {
+    /// One that is missing is read as `null`.
+    pub fn parse_one<T: DeserializeOwned>(&self, name: &str) -> Result<T, ShapeError> {
+        let found = self.0.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.clone());
+        found.unwrap_or_default().parse().map_err(|error| error.within(name))
+    }
+
+    pub fn parse<T: DeserializeOwned>(self) -> Result<T, ShapeError> {
+        T::deserialize(de::value::MapAccessDeserializer::new(Entries { members: self.0.into_iter(), current: None }))
+    }
 }
 
 /// A value that does not fit its type.

@@ -14,9 +14,9 @@ pub mod tests;
 
 pub use cursor::{Cursor, Kind};
 pub use de::ShapeError;
-pub use raw::{Document, Raw};
+pub use raw::{Document, Raw, items, tree};
 pub use scan::{Escapes, Outline, Strings, SyntaxError, scan};
-pub use serde_json::Value as Json;
+pub use serde_json::{Value as Json, value::RawValue};
 
 /// The members of a JSON object, in order.
 pub type Members = serde_json::Map<String, Json>;
@@ -51,6 +51,11 @@ pub fn encoded_len(value: &(impl serde::Serialize + ?Sized)) -> usize {
 /// One of the host's own types as JSON.
 pub fn to_json(value: impl serde::Serialize) -> Json {
     serde_json::to_value(value).expect("the host's types have string keys")
+}
+
+/// One of the host's own types as text, to be a part of a reply.
+pub fn to_raw(value: &impl serde::Serialize) -> Box<RawValue> {
+    serde_json::value::to_raw_value(value).expect("the host's types have string keys")
 }
 
 /// A string as itself, and any other value as indented JSON.

@@ -147,6 +147,16 @@ impl From<&Json> for Raw {
     }
 }
 
+/// Builds a text that the host has written or validated, and whose depth it has checked.
+pub fn tree(text: &str) -> Json {
+    build(&mut Cursor::new(text, 0))
+}
+
+/// The items of such a text, if it is an array.
+pub fn items(text: &str) -> Vec<Json> {
+    if let Json::Array(items) = tree(text) { items } else { Vec::new() }
+}
+
 fn build(cursor: &mut Cursor) -> Json {
     match cursor.kind() {
         Kind::String => cursor.string().into(),

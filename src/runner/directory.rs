@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    Runner,
+    Plugin, Runner,
     plugin::Active,
     policy::{self, StandIn},
 };
@@ -27,13 +27,13 @@ const MAX_SERVICE_BYTES: usize = 64 << 10;
 /// Listing the methods of a proxy runs plugin code, which has this long.
 const PATIENCE: Duration = Duration::from_millis(500);
 
-#[derive(Default, PartialEq, Serialize, JsonSchema)]
+#[derive(Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Directory {
     handlers: Vec<HandlerEntry>,
     services: Vec<ServiceEntry>,
 }
 
-#[derive(PartialEq, Serialize, JsonSchema)]
+#[derive(PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct HandlerEntry {
     plugin_id: Rc<str>,
@@ -41,7 +41,7 @@ struct HandlerEntry {
     method: Rc<str>,
 }
 
-#[derive(PartialEq, Serialize, JsonSchema)]
+#[derive(PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct ServiceEntry {
     plugin_id: Rc<str>,
@@ -51,8 +51,16 @@ struct ServiceEntry {
 }
 
 impl Runner {
-    /// Plugins can change their services' methods unseen, so it is here that a change raises the revision.
-    pub fn directory(&self, session: Option<&str>, deadline: Instant) -> Directory {
+    /// Plugins can change their services' methods unseen, so a directory with any is made anew each time.
+    pub fn directory(&self, session: Option<&str>, deadline: Instant) -> Rc<Directory> {
+        let make = || Rc::new(self.list_offers(session, deadline));
+        let provides = |plugin: &Rc<Plugin>| plugin.active().is_some_and(|active| !active.run.provides().is_empty());
+        let lasting = self.last_directory.get(session, || (!self.plugins(session).iter().any(provides)).then(make));
+        Option::clone(&lasting).unwrap_or_else(make)
+    }
+
+    /// It is here that a change of what a run offers raises the revision.
+    fn list_offers(&self, session: Option<&str>, deadline: Instant) -> Directory {
         let mut plugins = self.plugins(session);
         plugins.sort_by(|left, right| collation::compare(&left.id, &right.id));
         let mut directory = Directory::default();

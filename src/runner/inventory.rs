@@ -15,7 +15,7 @@ use crate::{base::text, json};
 const MAX_DETAIL_BYTES: usize = 1 << 20;
 const MAX_MESSAGE_CHARACTERS: usize = 2000;
 
-#[derive(PartialEq, Serialize, JsonSchema)]
+#[derive(PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PluginEntry {
     plugin_id: Rc<str>,
@@ -32,7 +32,7 @@ pub struct PluginEntry {
     pub latest_run: Option<LatestRun>,
 }
 
-#[derive(PartialEq, Serialize, JsonSchema)]
+#[derive(PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PackageEntry {
     pub package_id: Rc<str>,
@@ -42,7 +42,7 @@ pub struct PackageEntry {
     has_client_half: bool,
 }
 
-#[derive(Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RunIds {
     pub plugin_run_id: Rc<str>,
@@ -50,7 +50,7 @@ pub struct RunIds {
 }
 
 /// The last attempt to start.
-#[derive(PartialEq, Serialize, JsonSchema)]
+#[derive(PartialEq, Eq, Serialize, JsonSchema)]
 pub struct LatestRun {
     #[serde(flatten)]
     pub ids: RunIds,
@@ -62,7 +62,7 @@ pub struct LatestRun {
     error: Option<LoadError>,
 }
 
-#[derive(PartialEq, Serialize, JsonSchema)]
+#[derive(PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct HalfStatus {
     pub status: Status,
@@ -71,7 +71,7 @@ pub struct HalfStatus {
     pub error: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
     Absent,
@@ -83,7 +83,7 @@ pub enum Status {
     Stopped,
 }
 
-#[derive(PartialEq, Serialize, JsonSchema)]
+#[derive(PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct LoadError {
     phase: &'static str,
@@ -96,7 +96,11 @@ struct LoadError {
 }
 
 impl Runner {
-    pub fn inventory(&self, session: Option<&str>) -> Vec<PluginEntry> {
+    pub fn inventory(&self, session: Option<&str>) -> Rc<Vec<PluginEntry>> {
+        self.last_inventory.get(session, || self.entries(session))
+    }
+
+    fn entries(&self, session: Option<&str>) -> Vec<PluginEntry> {
         let mut room = MAX_DETAIL_BYTES;
         let fitted = |plugin: &Rc<Plugin>| {
             let mut entry = plugin.entry();

@@ -10,7 +10,7 @@ use super::{Runner, policy};
 use crate::{
     cordis::{Run, app},
     engine::{CallOptions, Cause, Fault, JsResult, Strictness, Value},
-    json::Raw,
+    json::{self, Raw},
     services::commands::CommandError,
 };
 
@@ -138,7 +138,7 @@ fn encode(result: &Value, strictness: Strictness, decides: impl FnOnce() -> bool
 }
 
 fn decision(kind: &str) -> Box<RawValue> {
-    serde_json::value::to_raw_value(&serde_json::json!({ "kind": kind })).expect("JSON can be written")
+    json::to_raw(&serde_json::json!({ "kind": kind }))
 }
 
 impl InvokeError {

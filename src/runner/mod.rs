@@ -35,7 +35,12 @@ pub use plugin::{Active, Mode, Package, Plugin};
 pub use start::{StartError, Started};
 
 use crate::{
-    base::{config::Config, tasks::Latch, text},
+    base::{
+        config::Config,
+        tasks::Latch,
+        text,
+        watched::{Memo, Watched},
+    },
     builtins,
     cordis::{self, Cordis, app, declaration::Api},
     services::{self, Services},
@@ -49,7 +54,9 @@ const NO_CHECKPOINTS: &str = "/** This client has no checkpoints. */\ninterface 
 pub struct Runner {
     pub cordis: &'static Cordis,
     pub services: Services,
-    plugins: RefCell<IndexMap<Rc<str>, Rc<Plugin>>>,
+    plugins: Watched<IndexMap<Rc<str>, Rc<Plugin>>>,
+    last_inventory: Memo<Vec<PluginEntry>>,
+    last_directory: Memo<Option<Rc<Directory>>>,
     /// Those of the marketplace, which no session sees.
     installed: RefCell<Vec<Rc<Plugin>>>,
     plugin_ids: Counter,
@@ -84,7 +91,9 @@ impl Runner {
         Box::leak(Box::new(Self {
             cordis,
             services: services::mount(cordis),
-            plugins: RefCell::default(),
+            plugins: Watched::default(),
+            last_inventory: Memo::default(),
+            last_directory: Memo::default(),
             installed: RefCell::default(),
             known_files: RefCell::default(),
             plugin_ids: Counter::default(),

@@ -1,7 +1,7 @@
 //! What the runner knows of one plugin.
 
 use std::{
-    cell::{Cell, Ref, RefCell},
+    cell::{Cell, Ref},
     path::Path,
     rc::Rc,
 };
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Home, policy::StandIn};
 use crate::{
-    base::{quota::Share, tasks::Latch},
+    base::{quota::Share, tasks::Latch, watched::Watched},
     cordis::{Kind, Run, journal::Journal},
     engine::Fault,
     packages::{Entry, OwnFiles, Program, Tree},
@@ -23,7 +23,7 @@ pub struct Plugin {
     pub home: Home,
     pub journal: Rc<Journal>,
     /// Never borrowed while plugin code runs.
-    pub(super) state: RefCell<State>,
+    pub(super) state: Watched<State>,
     pub(super) _listing: Share,
 }
 
@@ -99,7 +99,7 @@ pub(super) struct Transition {
     pub done: Latch,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     /// A first start, or a restart of the current package.

@@ -1,6 +1,7 @@
 //! Starting a package: a first run, a restart, or an update that rolls back if it fails.
 
 use std::{
+    pin::{Pin, pin},
     rc::Rc,
     time::{Duration, Instant},
 };
@@ -107,7 +108,7 @@ impl Runner {
     /// Applies `old` again, which was unloaded to make way for a run that has failed.
     pub(super) async fn roll_back(&'static self, plugin: &Rc<Plugin>, old: &Rc<Active>, cancelled: &Latch) {
         let deadline = Instant::now() + ROLLBACK_TIME.min(self.cordis.config.call_timeout);
-        if let Some(Err(fault)) = guarded(old.run.owner(), cancelled, old.run.load(deadline)).await {
+        if let Some(Err(fault)) = guarded(old.run.owner(), cancelled, pin!(old.run.load(deadline))).await {
             old.run.owner().report("the rollback failed", fault);
             if plugin.is_active(old) {
                 plugin.state.borrow_mut().stand_in = StandIn::of(old);
@@ -123,7 +124,7 @@ impl Runner {
 async fn guarded(
     owner: &Owner,
     cancelled: &Latch,
-    work: impl Future<Output = Result<(), Fault>>,
+    work: Pin<&mut impl Future<Output = Result<(), Fault>>>,
 ) -> Option<Result<(), Fault>> {
     let cancelled = async {
         cancelled.wait().await;
@@ -162,8 +163,10 @@ impl Start {
         let mut is_old_unloaded = false;
         let outcome = match Run::new(self.runner.cordis, owner.clone()) {
             Ok(run) => {
-                let loading = self.load(&run, old.as_deref(), &mut is_old_unloaded).or(self.abandoned());
-                let outcome = guarded(owner, &self.transition.cancelled, loading).await;
+                let outcome = {
+                    let loading = pin!(self.load(&run, old.as_deref(), &mut is_old_unloaded).or(self.abandoned()));
+                    guarded(owner, &self.transition.cancelled, loading).await
+                };
                 if let Some(Ok(())) = outcome {
                     return Ok(self.commit(run).await);
                 }

@@ -15,12 +15,13 @@ mod walk;
 use std::{cell::OnceCell, time::Duration};
 
 use cost::Affordable;
+use everyday::Everyday;
 use library::{Subject, Validator};
 use patterns::Exhausted;
 pub use portable::{Portable, portable};
 
 use crate::{
-    json::{self, Json},
+    json::{self, Json, Members},
     os::clock,
 };
 
@@ -31,6 +32,7 @@ pub const TYPES: [&str; 7] = ["string", "number", "integer", "boolean", "null", 
 
 pub struct Schema {
     pub source: Json,
+    everyday: OnceCell<Box<Everyday>>,
     validator: OnceCell<Result<Validator, Faults>>,
     /// The CPU time that its patterns may take on one value.
     budget: Duration,
@@ -50,30 +52,36 @@ impl Schema {
         if json::depth(&source) > MAX_DEPTH {
             return Err(Faults::one(format!("{name} nests more than {MAX_DEPTH} deep")));
         }
-        if everyday::is_valid(&source) {
-            return Ok(Self::trusted(source));
+        let everyday = Box::new(Everyday::of(&source));
+        if everyday.is_whole() {
+            return Ok(Self { everyday: everyday.into(), ..Self::trusted(source) });
         }
         let mut faults = cost::check_schema(&source, name);
         faults.extend(patterns::check(&source).err().map(|why| format!("{name}: {why}")));
         if !faults.is_empty() {
             return Err(Faults(faults));
         }
-        Ok(Self { validator: Ok(Validator::new(&source, name)?).into(), source, budget })
+        Ok(Self { everyday: everyday.into(), validator: Ok(Validator::new(&source, name)?).into(), source, budget })
     }
 
     /// One of the host's own, or another that has no pattern to worry about.
     pub fn trusted(source: Json) -> Self {
-        Self { source, validator: OnceCell::new(), budget: Duration::MAX }
+        Self { source, everyday: OnceCell::new(), validator: OnceCell::new(), budget: Duration::MAX }
     }
 
     /// Lists every violation with its path. The value itself is called `name`.
     pub fn validate(&self, value: &Json, name: &str) -> Result<(), Faults> {
-        self.check(value, name, Subject::Value)
+        if self.plainly_accepts(&value.to_string()) { Ok(()) } else { self.check(value, name, Subject::Value) }
+    }
+
+    /// The same for a text that the host has written or validated.
+    pub fn validate_text(&self, text: &str, name: &str) -> Result<(), Faults> {
+        if self.plainly_accepts(text) { Ok(()) } else { self.check(&json::tree(text), name, Subject::Value) }
     }
 
     /// Like [`validate`](Self::validate), without repeating any part of a value that may hold secrets.
     pub fn validate_privately(&self, value: &Json, name: &str) -> Result<(), Faults> {
-        self.check(value, name, Subject::Private)
+        if self.plainly_accepts(&value.to_string()) { Ok(()) } else { self.check(value, name, Subject::Private) }
     }
 
     /// Leaves `value` as it is if the schema refuses its own defaults, which is not the caller's fault.
@@ -92,14 +100,16 @@ impl Schema {
         }
     }
 
+    fn plainly_accepts(&self, text: &str) -> bool {
+        self.source.as_object().is_some_and(Members::is_empty)
+            || self.everyday.get_or_init(|| Everyday::of(&self.source).into()).accepts(text)
+    }
+
     fn check(&self, value: &Json, name: &str, subject: Subject) -> Result<(), Faults> {
         let refuse = |why: &str| Err(Faults::one(format!("{name}: {why}")));
         let affordable = cost::of(&self.source, value);
         if affordable == Affordable::Nothing {
             return refuse("too large or too deeply nested to be checked against this schema");
-        }
-        if everyday::accepts(&self.source, value) {
-            return Ok(());
         }
         let validator = self.validator.get_or_init(|| Validator::new(&self.source, "the schema"));
         let validator = validator.as_ref().map_err(Faults::clone)?;

@@ -9,7 +9,7 @@ use super::{sessions::Session, tools};
 use crate::{
     base::text,
     cordis::{Cordis, Fiber, HostService, Owned, Run},
-    engine::{AbortSource, CallOptions, Cause, Fault, JsResult, Realm, Throw, Value},
+    engine::{AbortSource, CallOptions, Cause, Fault, JsResult, Realm, Strictness, Throw, Value},
     firewall,
     json::{self, Json},
 };
@@ -242,7 +242,10 @@ fn read_result(result: &Value, takes_content: bool) -> JsResult<Option<CommandRe
         return Ok(None);
     }
     let content = match takes_content.then(|| result.get("content")).transpose()?.and_then(Value::defined) {
-        Some(content) => tools::blocks(content.to_json("content")?, "content").map_err(Throw::type_error)?,
+        Some(content) => {
+            let blocks = tools::blocks(content.to_raw_json("content", Strictness::Handler)?, "content");
+            json::items(blocks.map_err(Throw::type_error)?.get())
+        }
         None => Vec::new(),
     };
     Ok(Some(match kind {

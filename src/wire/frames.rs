@@ -102,7 +102,10 @@ impl Frames {
     async fn fill(&mut self) -> io::Result<()> {
         self.buffer.drain(..std::mem::take(&mut self.start));
         self.searched = self.buffer.len();
-        self.buffer.reserve(READ_BYTES);
+        // The start of a small frame is no reason to move the whole buffer.
+        if self.buffer.capacity() - self.buffer.len() < READ_BYTES * 3 / 4 {
+            self.buffer.reserve(READ_BYTES);
+        }
         let Arrival { bytes, waited } = self.input.read(&mut self.buffer).await?;
         self.arrived_at = Instant::now() - waited;
         self.ended = bytes == 0;

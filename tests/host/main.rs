@@ -12,6 +12,7 @@ mod credentials;
 mod examples;
 mod installer;
 mod keeping;
+mod laziness;
 mod libraries;
 mod lifecycle_property;
 mod market;

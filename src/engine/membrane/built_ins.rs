@@ -9,6 +9,7 @@ use super::crossing;
 use crate::engine::{
     JsResult, Value,
     atom::Atom,
+    late,
     runtime::{self, Runtime},
 };
 
@@ -56,6 +57,7 @@ fn table() -> JsResult<Rc<Table>> {
     if let Some(known) = runtime.membrane.built_ins.borrow().clone() {
         return Ok(known);
     }
+    late::add_all()?;
     let mut values = Vec::new();
     for global in runtime.intrinsics.globals() {
         // A constructor's prototype cannot be replaced, but any object can be given such a property.

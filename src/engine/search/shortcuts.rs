@@ -101,7 +101,8 @@ fn split(pattern: &Value, arguments: &[Value]) -> JsResult<Option<Value>> {
 
     let pieces = Value::array([]);
     let mut indices = 0..;
-    let mut push = |piece| pieces.define_fresh(&Atom::index(indices.next().unwrap_or_default()), piece);
+    let mut push =
+        |piece| _ = pieces.define_fresh(&Atom::index(indices.next().unwrap_or_default()), piece, q::JS_PROP_C_W_E);
     let (mut done, mut from) = (0, 0);
     while let Some(found) = subject.find(from)?.filter(|found| found.start < subject.length()) {
         if found.end == done {

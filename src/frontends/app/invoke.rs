@@ -161,11 +161,11 @@ impl<'de> Deserialize<'de> for InvokeParams {
 
 impl InvokeParams {
     fn read(params: &Raw) -> Result<Self, ShapeError> {
-        let name = |field| params.get(field).unwrap_or_default().parse::<Name>().map_err(|error| error.within(field));
-        Ok(match &*name("target")? {
-            "tool" => Self::Tool(params.parse()?),
-            "handler" => Self::Handler(params.parse()?),
-            "service" => Self::Service { service: name("service")?, method: params.parse()? },
+        let fields = params.fields();
+        Ok(match &*fields.parse_one::<Name>("target")? {
+            "tool" => Self::Tool(fields.parse()?),
+            "handler" => Self::Handler(fields.parse()?),
+            "service" => Self::Service { service: fields.parse_one("service")?, method: fields.parse()? },
             "nativeClientEndpoint" => Self::NativeClientEndpoint(params.clone()),
             other => {
                 return Err(de::Error::custom(format_args!(

@@ -51,7 +51,7 @@ pub struct Pong {
 #[derive(PartialEq, Serialize, JsonSchema)]
 pub struct Inventory {
     revision: u64,
-    entries: Vec<PluginEntry>,
+    entries: Rc<Vec<PluginEntry>>,
     packages: Packages,
 }
 
@@ -61,11 +61,11 @@ pub struct Contributions {
     revision: u64,
     /// `session` or `process`.
     scope: &'static str,
-    tools: Vec<Rc<ToolSchema>>,
+    tools: Rc<Vec<Rc<ToolSchema>>>,
     commands: Vec<CommandEntry>,
     prompt: Prompt,
     #[serde(flatten)]
-    directory: Directory,
+    directory: Rc<Directory>,
     native_client: NativeClients,
 }
 

@@ -119,7 +119,7 @@ fn call_by_name() -> Json {
 }
 
 fn listing(tool: &ToolSchema) -> Json {
-    let parameters = Document::trusted(tool.parameters.get().into()).to_json();
+    let parameters = json::tree(tool.parameters.get());
     let mut listing = json!({ "name": tool.name, "description": tool.description, "inputSchema": parameters });
     for (key, extra) in &tool.extras {
         listing[key] = extra.clone();
@@ -154,10 +154,12 @@ fn within(revision: Revision, mut listing: Json) -> Json {
 }
 
 fn result(result: ToolResult, is_structured: bool, revision: Revision) -> Result<Json, RpcError> {
-    let ToolResult { is_error, mut value, error, content: mut blocks, too_large, .. } = result;
+    let ToolResult { is_error, value, error, content, too_large, .. } = result;
     if too_large {
         return Err(RpcError::reply_too_large());
     }
+    let mut value = value.map(|text| json::tree(text.get()));
+    let mut blocks = json::items(content.get());
     if let Some(value) = &mut value {
         // The firewall knows a key only as a key, so the value goes first, and then the text that was made of it.
         let is_plain = blocks.is_empty() || blocks == [content::text(json::as_text(value))];

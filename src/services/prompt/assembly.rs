@@ -31,7 +31,7 @@ pub enum Asker {
 pub struct Assembly {
     pub sections: Vec<Part>,
     pub contexts: Vec<Part>,
-    pub tools: Vec<Rc<ToolSchema>>,
+    pub tools: Rc<Vec<Rc<ToolSchema>>>,
     pub variables: IndexMap<Rc<str>, Option<Rc<str>>>,
 }
 
@@ -63,8 +63,7 @@ impl Prompt {
         let complete = self.choose_complete(&mut entries);
         entries.sort_by(|left, right| left.order.total_cmp(&right.order));
 
-        let mut assembly = Assembly { tools: self.tools.schemas(), ..Assembly::default() };
-        assembly.tools.sort_by(|left, right| left.name.cmp(&right.name));
+        let mut assembly = Assembly { tools: self.tools.schemas_by_name(), ..Assembly::default() };
         let mut only_section = None;
         let mut shares = HashMap::new();
         for entry in &entries {

@@ -16,7 +16,7 @@ use crate::{
     cordis::{Listener, Owned},
     engine::{CallOptions, JsResult, Realm, Throw, Value},
     json::{self, Json, Raw},
-    services::tools::{self, ToolSchema},
+    services::tools,
 };
 
 const EVENT: &str = "system-prompt/assemble";
@@ -162,12 +162,13 @@ impl Step {
 
         let mut names = HashSet::new();
         for DraftTool { name, description, parameters } in draft.tools {
-            let mut faults = tools::admit(config, &name, &description, &parameters);
+            let shown = tools::admit(config, &name, &description, &parameters);
+            let mut faults = shown.as_ref().err().cloned().unwrap_or_default();
             faults.extend((!parameters.is_object()).then(|| "parameters must be an object".into()));
             faults.extend((!names.insert(name.clone())).then(|| "it is listed twice".into()));
-            match faults.is_empty() {
-                true => assembly.tools.push(ToolSchema::new(&name, &description, &parameters).into()),
-                false => author.report(&format!("the tool {name:?} is left out"), faults.join("; ")),
+            match shown {
+                Ok(shown) if faults.is_empty() => Rc::make_mut(&mut assembly.tools).push(shown.into()),
+                _ => author.report(&format!("the tool {name:?} is left out"), faults.join("; ")),
             }
         }
         if json::encoded_len(&assembly.tools) > MAX_TOOL_BYTES {

@@ -10,9 +10,9 @@ use super::{Body, Tool, ToolResult, Tools, definition::Hook, result::blocks};
 use crate::{
     base::tasks::Latch,
     cordis::Owned,
-    engine::{AbortSource, Ambient, CallOptions, Cause, Fault, JsResult, Realm, Throw, Value},
+    engine::{AbortSource, Ambient, CallOptions, Cause, Fault, JsResult, Realm, Strictness, Throw, Value},
     firewall,
-    json::{self, Json, Raw},
+    json::{self, Json, Raw, RawValue},
     services::sessions::Session,
 };
 
@@ -46,7 +46,8 @@ pub(super) struct Execution {
     pub tool: Option<Rc<Tool>>,
     pub abort: AbortSource,
     pub requests: Rc<Requests>,
-    call_id: String,
+    /// What its id is made of, if the request has none.
+    number: u64,
     /// Each realm that takes part gets one `exec` of its own, and one copy of the arguments.
     views: RefCell<Vec<(Realm, (Value, Value))>>,
 }
@@ -61,10 +62,9 @@ pub(super) struct Requests {
 
 impl Execution {
     pub fn new(tools: &'static Tools, mut request: ToolCall) -> Self {
-        let call_id = request.call_id.take().unwrap_or_else(|| {
+        if request.call_id.is_none() {
             tools.unnamed_calls.update(|count| count + 1);
-            format!("mobile-{}", tools.unnamed_calls.get())
-        });
+        }
         let tool = tools.find(&request.name);
         if let Some(tool) = &tool {
             request.arguments = mended(request.arguments, tool, tools.cordis.config.serves_app());
@@ -75,7 +75,7 @@ impl Execution {
             request,
             abort: AbortSource::default(),
             requests: Rc::default(),
-            call_id,
+            number: tools.unnamed_calls.get(),
             views: RefCell::default(),
         }
     }
@@ -107,12 +107,13 @@ impl Execution {
         if let Some((_, known)) = self.views.borrow().iter().find(|(other, _)| other.is(&realm)) {
             return known.clone();
         }
-        let ToolCall { name, session, on_progress, .. } = self.request.clone();
-        let (call_id, requests, signal) = (self.call_id.clone(), self.requests.clone(), self.abort.signals());
+        let ToolCall { name, session, call_id, on_progress, .. } = self.request.clone();
+        let (number, requests, signal) = (self.number, self.requests.clone(), self.abort.signals());
         let arguments = Value::from_text(self.request.arguments.text(), true);
         // Most tools never look at it.
         let view = Value::object_later(std::slice::from_ref(&arguments), move |view, held| {
             let (session, on_progress) = (session.clone(), on_progress.clone());
+            let call_id = call_id.clone().unwrap_or_else(|| format!("mobile-{number}"));
             let (deferring, concluding) = (requests.clone(), requests.clone());
             view.with("name", &*name)
                 .with("arguments", held[0].clone())
@@ -137,12 +138,12 @@ impl Execution {
     pub async fn execute(&self) -> ToolResult {
         let name = &self.request.name;
         let Some(tool) = &self.tool else { return self.unknown_tool() };
-        let arguments = self.request.arguments.to_json();
-        if let Err(violations) = tool.definition.parameters.validate(&arguments, "arguments") {
+        let arguments = &self.request.arguments;
+        if let Err(violations) = tool.definition.parameters.validate_text(arguments.text(), "arguments") {
             return ToolResult::invalid_arguments(name, &violations.to_string());
         }
         let (realm, functions) = match &tool.body {
-            Body::Builtin(builtin) => return (builtin.execute)(self.request.clone(), arguments).await,
+            Body::Builtin(builtin) => return (builtin.execute)(self.request.clone(), arguments.to_json()).await,
             Body::Plugin { realm, functions } => (realm, functions),
         };
 
@@ -158,38 +159,39 @@ impl Execution {
             let (exec, arguments) = self.view_and_arguments();
             functions[Hook::Execute as usize].call(&functions[Hook::This as usize], &[arguments, exec])
         };
-        let outcome = realm.settle(&options, start, |value| value.to_json("value")).await;
+        let outcome = realm.settle(&options, start, |value| text_of(&value, "value")).await;
         realm.owner().count_call("tool", name, outcome.as_ref().err());
         outcome.map_or_else(|fault| self.failed(fault), |value| self.render(value))
     }
 
     /// Makes a success of `value`, if the tool's output schema and its `render` take it.
-    pub fn render(&self, value: Json) -> ToolResult {
+    pub fn render(&self, value: Box<RawValue>) -> ToolResult {
         let Some(tool) = &self.tool else { return self.unknown_tool() };
-        let Body::Plugin { realm, functions } = &tool.body else { return ToolResult::of(value) };
+        let Body::Plugin { realm, functions } = &tool.body else { return ToolResult::of_text(value) };
         let invalid = |why: &str| {
             let message = format!("the output of {} is invalid: {why}", self.request.name);
             realm.owner().report("a tool failed", &message);
             ToolResult::coded("ToolOutputError", "INVALID_TOOL_OUTPUT", message)
         };
-        if let Some(Err(violations)) = tool.definition.output.as_ref().map(|schema| schema.validate(&value, "value")) {
+        let verdict = tool.definition.output.as_ref().map(|schema| schema.validate_text(value.get(), "value"));
+        if let Some(Err(violations)) = verdict {
             return invalid(&violations.to_string());
         }
         let render = &functions[Hook::Render as usize];
         let meta = &functions[Hook::PresentationMeta as usize];
         if render.is_undefined() && meta.is_undefined() {
-            return ToolResult::of(value);
+            return ToolResult::of_text(value);
         }
         let rendered = realm.call(&self.options(), || {
-            let arguments = [self.view_and_arguments().1, Value::frozen_from(&value)];
+            let arguments = [self.view_and_arguments().1, Value::from_text(value.get(), true)];
             let run =
-                |hook: &Value, name| hook.is_function().then(|| hook.apply(&arguments)?.to_json(name)).transpose();
+                |hook: &Value, name| hook.is_function().then(|| text_of(&hook.apply(&arguments)?, name)).transpose();
             let content = run(render, "content")?.map(|content| blocks(content, "what render returns"));
-            Ok((content.transpose().map_err(Throw::type_error)?, run(meta, "meta")?))
+            Ok((content.transpose().map_err(Throw::type_error)?, run(meta, "meta")?.map(|meta| json::tree(meta.get()))))
         });
         match rendered {
             Ok((Some(content), meta)) => ToolResult { value: Some(value), content, meta, ..ToolResult::default() },
-            Ok((None, meta)) => ToolResult { meta, ..ToolResult::of(value) },
+            Ok((None, meta)) => ToolResult { meta, ..ToolResult::of_text(value) },
             Err(fault) if matches!(fault.cause, Cause::Threw | Cause::NotJson) => invalid(&fault.to_string()),
             Err(fault) => self.failed(fault),
         }
@@ -204,7 +206,7 @@ impl Execution {
         }
         let content = realm.call(&self.options(), || {
             let Some(content) = finalize.apply(&[self.view(), frozen(&result)])?.defined() else { return Ok(None) };
-            blocks(content.to_json("content")?, "what finalizeContent returns").map(Some).map_err(Throw::type_error)
+            blocks(text_of(&content, "content")?, "what finalizeContent returns").map(Some).map_err(Throw::type_error)
         });
         match content {
             Ok(Some(content)) => ToolResult { content, ..result },
@@ -249,7 +251,11 @@ fn report_progress(report: &Value, tell: &dyn Fn(Progress)) -> JsResult<()> {
 }
 
 pub(super) fn frozen(result: &ToolResult) -> Value {
-    Value::frozen_from(&json::to_json(result))
+    Value::from_text(json::to_raw(result).get(), true)
+}
+
+fn text_of(value: &Value, name: &str) -> JsResult<Box<RawValue>> {
+    value.to_raw_json(name, Strictness::Handler)
 }
 
 /// The fault of a call whose deadline has passed before any of its own code has run.

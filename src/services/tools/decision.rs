@@ -1,7 +1,10 @@
 //! What listeners answer, and what follows from it.
 
 use super::{ToolError, ToolResult, call::Execution, result::blocks};
-use crate::{firewall, json::Json};
+use crate::{
+    firewall,
+    json::{self, Json, RawValue},
+};
 
 /// An answer of the wrong shape. The text follows "a listener of EVENT".
 #[derive(thiserror::Error, Debug)]
@@ -11,9 +14,9 @@ pub struct Malformed(String);
 /// The answer of `tools/post-execute`.
 pub enum Review {
     Accept,
-    Content(Vec<Json>),
-    Value(Json),
-    Block(Vec<Json>),
+    Content(Box<RawValue>),
+    Value(Box<RawValue>),
+    Block(Box<RawValue>),
 }
 
 /// The answer of `tools/pre-execute`, as the reason for a denial if it is one.
@@ -43,23 +46,24 @@ pub fn own_error(answer: &Json) -> Result<Option<ToolError>, Malformed> {
 pub fn own_result(execution: &Execution, mut answer: Json) -> Result<ToolResult, Malformed> {
     let additional_contexts = contexts(&mut answer);
     let result = match own_error(&answer)? {
-        None => execution.render(answer["value"].take()),
+        None => execution.render(json::to_raw(&answer["value"])),
         Some(error) => {
             let failure = ToolResult::from(error);
-            let content = blocks(answer["content"].take(), "content").unwrap_or_else(|_| failure.content.clone());
-            ToolResult { content: defused(content), meta: answer.get("meta").cloned(), ..failure }
+            let content =
+                blocks(json::to_raw(&answer["content"]), "content").unwrap_or_else(|_| failure.content.clone());
+            ToolResult { content: json::to_raw(&defused(&content)), meta: answer.get("meta").cloned(), ..failure }
         }
     };
     Ok(ToolResult { additional_contexts, ..result })
 }
 
 pub fn review(result: &ToolResult, decision: &Json) -> Result<Review, Malformed> {
-    let read = |content: &Json, name| blocks(content.clone(), name).map_err(Malformed);
+    let read = |content: &Json, name| blocks(json::to_raw(content), name).map_err(Malformed);
     match (decision["kind"].as_str(), decision.get("content"), decision.get("value")) {
         (Some("block"), ..) => read(&decision["feedback"], "the feedback of a block").map(Review::Block),
         (Some("accept"), None, None) => Ok(Review::Accept),
         (Some("accept"), Some(content), None) => read(content, "the content of an accept").map(Review::Content),
-        (Some("accept"), None, Some(value)) if !result.is_error => Ok(Review::Value(value.clone())),
+        (Some("accept"), None, Some(value)) if !result.is_error => Ok(Review::Value(json::to_raw(value))),
         (Some("accept"), ..) => {
             Err(Malformed("it may replace the content, or the value of a success, but not both".into()))
         }
@@ -79,8 +83,9 @@ pub fn after_review(execution: &Execution, result: ToolResult, mut decision: Jso
             ToolResult { concludes_turn: result.concludes_turn && !rendered.is_error, ..rendered }
         }
         Review::Block(feedback) => {
-            let content = defused(feedback);
-            let message = Vec::from_iter(content.iter().filter_map(|block| block["text"].as_str())).join("\n");
+            let blocks = defused(&feedback);
+            let message = Vec::from_iter(blocks.iter().filter_map(|block| block["text"].as_str())).join("\n");
+            let content = json::to_raw(&blocks);
             return Ok(ToolResult { content, additional_contexts: added, ..ToolResult::failure(message) });
         }
     };
@@ -92,7 +97,8 @@ fn contexts(answer: &mut Json) -> Vec<Json> {
 }
 
 /// A failure keeps its own code even if its text holds a credential.
-fn defused(mut content: Vec<Json>) -> Vec<Json> {
+fn defused(content: &RawValue) -> Vec<Json> {
+    let mut content = json::items(content.get());
     for block in &mut content {
         if let Some(Json::String(text)) = block.get_mut("text") {
             *text = firewall::defuse(text);

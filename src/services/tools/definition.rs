@@ -72,10 +72,10 @@ impl PartialEq for ToolSchema {
     }
 }
 
+impl Eq for ToolSchema {}
+
 impl ToolSchema {
-    /// With `parameters` in a form that every provider takes.
-    pub fn new(name: &str, description: &str, parameters: &Json) -> Self {
-        let Portable { schema, notes } = schema::portable(parameters);
+    fn new(name: &str, description: &str, Portable { schema, notes }: Portable) -> Self {
         let mut description = description.to_owned();
         for note in notes {
             description.push('\n');
@@ -84,9 +84,9 @@ impl ToolSchema {
         Self::as_written(name, description, &schema)
     }
 
-    /// For `parameters` that have that form already.
+    /// For `parameters` that are in a form which every provider takes.
     pub(super) fn as_written(name: &str, description: String, parameters: &Json) -> Self {
-        let parameters = serde_json::value::to_raw_value(parameters).expect("JSON can be written");
+        let parameters = crate::json::to_raw(parameters);
         Self { name: name.into(), description, parameters, extras: Members::new() }
     }
 
@@ -113,7 +113,8 @@ pub(super) fn define(config: &Config, given: &Value) -> JsResult<Value> {
         Some(schema) => read_schema(config, &schema, "output.schema", property_map::output, &mut faults)?,
         None => None,
     };
-    faults.extend(admit(config, &name, &description, parameters.as_ref().map_or(&Json::Null, |schema| &schema.source)));
+    let source = parameters.as_ref().map_or(&Json::Null, |schema| &schema.source);
+    let shown = admit(config, &name, &description, source).map_err(|found| faults.extend(found)).ok();
 
     let mut hooks = vec![given.clone()];
     for (holder, key) in
@@ -130,7 +131,7 @@ pub(super) fn define(config: &Config, given: &Value) -> JsResult<Value> {
         faults.push("timeoutMs must be a positive number".into());
     }
 
-    let Some(parameters) = parameters.filter(|_| faults.is_empty()) else {
+    let Some((parameters, shown)) = parameters.zip(shown).filter(|_| faults.is_empty()) else {
         return Err(Throw::type_error(format!(
             "the tool {:?} is refused: {}",
             text::cut(&name, 80),
@@ -138,7 +139,6 @@ pub(super) fn define(config: &Config, given: &Value) -> JsResult<Value> {
         )));
     };
     let extras = if config.serves_app() { Members::new() } else { read_extras(given, output_schema.as_ref())? };
-    let shown = ToolSchema::new(&name, &description, &parameters.source);
     let mut definition = Definition::new(shown, parameters, extras);
     let text_bytes = definition.schema.parameters.get().len()
         + output_schema.as_ref().map_or(0, |schema| crate::json::encoded_len(&schema.source));
@@ -152,13 +152,13 @@ pub(super) fn define(config: &Config, given: &Value) -> JsResult<Value> {
     Ok(tool.with("name", name).with("description", description).with("parameters", parameters))
 }
 
-/// The reasons why the client could not take this tool.
-pub fn admit(config: &Config, name: &str, description: &str, parameters: &Json) -> Vec<String> {
+/// The tool as the model is shown it, or the reasons why the client could not take it.
+pub fn admit(config: &Config, name: &str, description: &str, parameters: &Json) -> Result<ToolSchema, Vec<String>> {
     let mut faults = Vec::new();
     if !text::is_name(name, "_-", 64) {
         faults.push("its name must be 1 to 64 letters, digits, _ or -".into());
     }
-    if config.serves_app() && app::TOOL_NAMES.split(' ').any(|reserved| reserved == name) {
+    if config.serves_app() && app::has_tool(name) {
         faults.push("the app has a tool of that name; choose another".into());
     }
     if !config.serves_app() && name == CALL_BY_NAME {
@@ -169,14 +169,14 @@ pub fn admit(config: &Config, name: &str, description: &str, parameters: &Json) 
     }
     let rules = config.rules();
     // What is shown declares every required name, and so may have keys that the author's own has not.
-    let check_shown = || rules.check(&schema::portable(parameters).schema);
+    let shown = schema::portable(parameters);
     let verdicts = [
         ("name", rules.check_text(name)),
         ("description", rules.check_text(description)),
-        ("parameters", rules.check(parameters).and_then(|()| check_shown())),
+        ("parameters", rules.check(parameters).and_then(|()| rules.check(&shown.schema))),
     ];
     faults.extend(verdicts.into_iter().filter_map(|(field, verdict)| Some(format!("{field}: {}", verdict.err()?))));
-    faults
+    if faults.is_empty() { Ok(ToolSchema::new(name, description, shown)) } else { Err(faults) }
 }
 
 /// What has the wrong type is left out, since a client would drop the whole list of tools for it.

@@ -9,19 +9,20 @@ mod property_map;
 mod result;
 mod waterfall;
 
-use std::{
-    cell::{Cell, RefCell},
-    rc::Rc,
-};
+use std::{cell::Cell, rc::Rc};
 
 pub use call::{Progress, ToolCall, too_late};
 use definition::Definition;
 pub use definition::{CALL_BY_NAME, ToolSchema, admit};
 use indexmap::IndexMap;
 pub use result::{ToolError, ToolResult, blocks};
+use rustc_hash::FxBuildHasher;
 
 use crate::{
-    base::tasks::LocalFuture,
+    base::{
+        tasks::LocalFuture,
+        watched::{Memo, Watched},
+    },
     cordis::{Cordis, Fiber, HostService, Run},
     engine::{JsResult, Realm, Throw, Value},
     json::{Json, Members},
@@ -32,7 +33,8 @@ const DECLARATION: &str = include_str!("tools.d.ts");
 
 pub struct Tools {
     cordis: &'static Cordis,
-    by_name: RefCell<IndexMap<Rc<str>, Rc<Tool>>>,
+    by_name: Watched<IndexMap<Rc<str>, Rc<Tool>, FxBuildHasher>>,
+    sorted: Memo<Vec<Rc<ToolSchema>>>,
     guards: guards::Guards,
     unnamed_calls: Cell<u64>,
 }
@@ -103,7 +105,13 @@ impl HostService for Tools {
 
 impl Tools {
     pub fn new(cordis: &'static Cordis) -> Self {
-        Self { cordis, by_name: RefCell::default(), guards: guards::Guards::default(), unnamed_calls: 0.into() }
+        Self {
+            cordis,
+            by_name: Watched::default(),
+            sorted: Memo::default(),
+            guards: guards::Guards::default(),
+            unnamed_calls: 0.into(),
+        }
     }
 
     pub fn add_builtin(&self, name: &str, description: &str, parameters: Json, extras: Members, builtin: Builtin) {
@@ -117,6 +125,14 @@ impl Tools {
     /// In order of registration.
     pub fn schemas(&self) -> Vec<Rc<ToolSchema>> {
         self.by_name.borrow().values().map(|tool| tool.definition.schema.clone()).collect()
+    }
+
+    pub fn schemas_by_name(&self) -> Rc<Vec<Rc<ToolSchema>>> {
+        self.sorted.get(None, || {
+            let mut schemas = self.schemas();
+            schemas.sort_by(|left, right| left.name.cmp(&right.name));
+            schemas
+        })
     }
 
     pub fn has(&self, name: &str) -> bool {

@@ -8,7 +8,7 @@ use super::{
     decision,
     waterfall::{POST, Stage, Waterfall},
 };
-use crate::{base::tasks, engine::Fault, json};
+use crate::{base::tasks, engine::Fault};
 
 impl Tools {
     pub async fn call(&'static self, request: ToolCall) -> ToolResult {
@@ -64,7 +64,7 @@ async fn execute(execution: &Rc<Execution>) -> Result<ToolResult, Fault> {
     let Some(waterfall) = Waterfall::new(execution, Stage::Execute) else { return Ok(execution.execute().await) };
     let answer = waterfall.clone().from(0).await?;
     Ok(match waterfall.innermost.take() {
-        Some(result) if json::to_json(&result) == answer => result,
+        Some(result) if result.to_json() == answer => result,
         _ => decision::own_result(execution, answer).unwrap_or_else(|why| ToolResult::failure(waterfall.blame(&why))),
     })
 }

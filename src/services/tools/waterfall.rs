@@ -20,7 +20,7 @@ use crate::{
     base::tasks::{self, Latch, LocalFuture},
     cordis::{Listener, Owned},
     engine::{Cause, Fault, JsResult, Throw, Value},
-    json::{self, Json},
+    json::Json,
 };
 
 pub const POST: &str = "tools/post-execute";
@@ -207,7 +207,7 @@ impl Waterfall {
             Stage::Post(_) => json!({ "kind": "accept" }),
             Stage::Execute => {
                 let result = self.execution.execute().await;
-                json::to_json(self.innermost.borrow_mut().insert(result))
+                self.innermost.borrow_mut().insert(result).to_json()
             }
         }
     }

@@ -20,19 +20,22 @@ use pattern::Parts;
 use crate::{
     base::collation,
     cordis::Fiber,
-    engine::{self, Args, JsResult, Realm, Throw, Value},
+    engine::{Args, JsResult, Realm, Throw, Value},
 };
 
 type Method = fn(&Args) -> JsResult<Value>;
 
-const METHODS: [(&str, &str, Method); 7] = [
+const METHODS: [(&str, &str, Method); 4] = [
     ("Number", "toLocaleString", number_to_string),
     ("BigInt", "toLocaleString", number_to_string),
+    ("String", "localeCompare", locale_compare),
+    ("Array", "toLocaleString", list_to_string),
+];
+
+const DATE_METHODS: [(&str, &str, Method); 3] = [
     ("Date", "toLocaleString", |args| date_to_string(args, Shows::Both)),
     ("Date", "toLocaleDateString", |args| date_to_string(args, Shows::Date)),
     ("Date", "toLocaleTimeString", |args| date_to_string(args, Shows::Time)),
-    ("String", "localeCompare", locale_compare),
-    ("Array", "toLocaleString", list_to_string),
 ];
 
 /// What a formatter is reckoned to cost.
@@ -63,10 +66,14 @@ pub fn exports(_: &Rc<Fiber>) -> JsResult<Value> {
 }
 
 pub fn install() -> JsResult<()> {
-    for (class, name, method) in METHODS {
+    replace_methods(&METHODS)?;
+    Realm::change_class("Date", || replace_methods(&DATE_METHODS))
+}
+
+fn replace_methods(methods: &[(&str, &str, Method)]) -> JsResult<()> {
+    for &(class, name, method) in methods {
         Value::intrinsic(class).get("prototype")?.define_hidden(name, Value::function(name, method));
     }
-    engine::correct_local_times();
     Ok(())
 }
 

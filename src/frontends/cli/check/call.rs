@@ -7,7 +7,7 @@ use serde_json::json;
 use super::{SESSION, report::CallReport};
 use crate::{
     firewall::Rules,
-    json::{Document, Json, Raw},
+    json::{self, Document, Json, Raw},
     runner::{Invocation, InvokeError, Plugin, Runner},
     services::{commands::Verdict, tools::ToolCall},
 };
@@ -57,7 +57,7 @@ async fn dispatch(
                 on_progress: None,
             })
             .await;
-        result.error.map_or(Ok(result.value.unwrap_or_default()), |error| Err(error.message))
+        result.error.map_or(Ok(json::tree(result.value.unwrap_or_default().get())), |error| Err(error.message))
     } else if let Some(active) = runs.find(|active| active.run.handlers.get(name).is_some()) {
         let text = Invocation { service: None, method: name, argument: &arguments, deadline }.on(&active.run).await;
         Ok(Document::trusted(text.map_err(|error| error.fault.message)?.get().into()).to_json())
