@@ -63,8 +63,8 @@ fn lazily(raw: &Raw, levels: usize) -> Value {
 struct Members {
     raw: Raw,
     levels: usize,
-    /// The names of those that have been built one by one.
-    singles: RefCell<Vec<String>>,
+    /// The names of those that have been built one by one, and the lengths of their texts.
+    singles: RefCell<Vec<(String, usize)>>,
     /// A realm that keeps the object keeps the text, and pays for it.
     _charge: Charge,
 }
@@ -72,7 +72,7 @@ struct Members {
 impl Source for Members {
     fn fill(&self, plain: &Value, _: &[Value]) {
         // They are taken out, so that each comes back in its own place.
-        let take_out = |key: &String| {
+        let take_out = |(key, _): &(String, usize)| {
             let built = plain.own_value(&Atom::new(key)).ok()??;
             plain.restore(key, None);
             Some((key.clone(), built))
@@ -84,13 +84,14 @@ impl Source for Members {
         }
     }
 
+    /// Once most of it has been built, the realm is not to pay for the text as well.
     fn has_singles(&self) -> bool {
-        true
+        self.singles.borrow().iter().map(|(_, bytes)| bytes).sum::<usize>() < self.raw.text().len() / 2
     }
 
     fn single(&self, name: &str) -> Option<Value> {
         let member = self.raw.get(name)?;
-        self.singles.borrow_mut().push(name.into());
+        self.singles.borrow_mut().push((name.into(), member.text().len()));
         Some(lazily(&member, self.levels - 1))
     }
 }

@@ -72,7 +72,7 @@ pub(super) fn class() -> q::JSClassDef {
 unsafe extern "C" fn access(
     _: *mut q::JSContext,
     accessor: q::JSValue,
-    _: q::JSValue,
+    this: q::JSValue,
     count: c_int,
     values: *mut q::JSValue,
     _: c_int,
@@ -88,7 +88,13 @@ unsafe extern "C" fn access(
         } else {
             Realm::cached(&format!("global {name}"), || build(name))?
         };
-        Realm::globals().define_hidden(name, value.clone());
+        let (this, globals) = (Value::lent(this), Realm::globals());
+        if count > 0 && this.is_object() && this.identity() != globals.identity() {
+            // It only inherits from the global object.
+            this.define(name, value.clone());
+        } else {
+            globals.define_hidden(name, value.clone());
+        }
         Ok(value.into_raw())
     })
 }

@@ -24,7 +24,7 @@ pub(super) trait Source: 'static {
     /// Gives `plain` all the members, in order. Those that [`single`](Self::single) has built are in it already.
     fn fill(&self, plain: &Value, held: &[Value]);
 
-    /// Whether it can build one member without the others.
+    /// Whether it can build one member without the others, and that is still worth while.
     fn has_singles(&self) -> bool {
         false
     }
@@ -118,20 +118,19 @@ fn behind(lazy: q::JSValue, only: Option<q::JSAtom>) -> JsResult<Value> {
     let plain = lazy.companion(Value::object);
     let Some(unfilled) = lazy.own_data::<Unfilled>() else { return Ok(plain) };
     let Some(source) = unfilled.source.borrow().clone() else { return Ok(plain) };
-    match only.filter(|_| source.has_singles() && unfilled.single_reads.get() < MAX_SINGLE_READS) {
-        Some(key) => {
-            let key = Atom::lent(key);
-            let is_first = unfilled.single_reads.replace(unfilled.single_reads.get() + 1) == 0;
-            if is_first || plain.own_property(&key)?.is_none() {
-                add_single(&*source, &plain, &key)?;
-            }
+    if let Some(key) = only.filter(|_| source.has_singles() && unfilled.single_reads.get() < MAX_SINGLE_READS) {
+        let key = Atom::lent(key);
+        let is_first = unfilled.single_reads.replace(unfilled.single_reads.get() + 1) == 0;
+        if is_first || plain.own_property(&key)?.is_none() {
+            add_single(&*source, &plain, &key)?;
         }
-        None => {
-            source.fill(&plain, &lazy.held());
-            Realm::check_running()?;
-            unfilled.source.take();
+        if source.has_singles() {
+            return Ok(plain);
         }
     }
+    source.fill(&plain, &lazy.held());
+    Realm::check_running()?;
+    unfilled.source.take();
     Ok(plain)
 }
 

@@ -137,7 +137,7 @@ fn add_built_ins() -> JsResult<()> {
         status(runtime.run(|context| unsafe { add(context) })?)?;
     }
     runtime.intrinsics.save(None)?;
-    Realm::lazy_globals(["Map", "Set", "WeakSet", "WeakRef"], |name| Ok(Value::intrinsic(name)));
+    Realm::lazy_globals(["Map", "Set", "WeakRef"], |name| Ok(Value::intrinsic(name)));
     super::local_time::correct_local_times();
     membrane::guard_weak_collections();
     describe_natives_as_v8_does()?;

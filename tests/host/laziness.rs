@@ -1,4 +1,4 @@
-//! What the host puts off or remembers to save time. No plugin and no client may be able to tell.
+//! What the host puts off or remembers to save time, which must not change any result.
 
 use serde_json::{Value, json};
 
@@ -66,6 +66,17 @@ fn a_cycle_through_large_arguments_is_collected() {
 }
 
 #[test]
+fn large_arguments_that_are_read_and_kept_count_once() {
+    let workspace = Workspace::new();
+    let mut host = workspace.host(&["--plugin-memory-mb", "8"]);
+    let run = host
+        .start("const kept = []; harness.handle('go', (args) => kept.push(args) && args.text.length); return () => {}");
+    for _ in 0..30 {
+        assert_eq!(host.handler(&run, "go", json!({ "n": 1, "text": "x".repeat(200_000) })), 200_000);
+    }
+}
+
+#[test]
 fn a_tools_arguments_are_frozen_and_the_last_of_a_repeated_key_counts() {
     let workspace = Workspace::new();
     let mut host = workspace.host(&[]);
@@ -106,6 +117,7 @@ fn the_late_built_ins_come_whatever_has_become_of_their_globals() {
              return [...new Set([1, 1]), String(new Map()), Date.name]",
             json!([1, "[object Map]", "Date"]),
         ),
+        ("const heir = Object.create(globalThis); heir.Set = 1; return [heir.Set, typeof Set]", json!([1, "function"])),
     ];
     for (body, wanted) in cases {
         assert_eq!(host.evaluate(&[], body), wanted, "{body}");

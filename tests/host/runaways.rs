@@ -161,6 +161,8 @@ fn a_long_chain_of_weakly_held_symbols_is_freed() {
         );
         assert_eq!(host.evaluate(&[], &chain), true);
     }
+    let first = "const key = Symbol(), set = new WeakSet([key]); WeakMap; return set.has(key)";
+    assert_eq!(host.evaluate(&[], first), true);
     let uses = "const key = Symbol(), map = new WeakMap([[key, 1], [Symbol.iterator, 2]]), set = new WeakSet([key])
         let refusal
         try { map.set(Symbol.for('kept'), 3) } catch (error) { refusal = error.name }

@@ -54,9 +54,9 @@ impl State {
     }
 }
 
-/// Has [`adapt_methods`] run before a script of the current realm reaches a weak collection that holds values.
+/// Has [`adapt_methods`] run before a script of the current realm reaches a weak collection.
 pub fn guard_weak_collections() {
-    Realm::lazy_globals(["WeakMap", "FinalizationRegistry"], |name| adapt_methods().map(|()| Value::intrinsic(name)));
+    Realm::lazy_globals(METHODS.map(|(class, _)| class), |name| adapt_methods().map(|()| Value::intrinsic(name)));
 }
 
 /// Has the current realm's weak collections use tokens.
