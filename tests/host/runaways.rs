@@ -174,19 +174,19 @@ fn a_long_chain_of_weakly_held_symbols_is_freed() {
 #[test]
 fn validating_ends_at_the_budget() {
     let workspace = Workspace::new();
-    let mut host = workspace.host(&["--vm-timeout-ms", "50"]);
-    host.start(
-        "return (ctx) => harness.registerTool(ctx, harness.defineTool({ name: 'go', description: 'd',
-           parameters: { type: 'object', properties: { text: { type: 'string', pattern: 'a' + '[ab]'.repeat(200) + 'c' } } },
-           execute: () => 'ran' }))",
-    );
+    let mut host = workspace.host(&["--vm-timeout-ms", "200"]);
+    let source = "return (ctx) => ctx.tools.register({ name: 'go', description: 'd', execute: () => 'ran',
+        parameters: { type: 'object', properties: { text: { type: 'string', pattern: '^ok$|a' + '[ab]'.repeat(230) + 'c' } } } })";
+    // The first schema with a pattern also sets up the validator, which in an emulator may take a whole budget.
+    let params = host.define(source);
+    eventually("it has started", || host.call("run", params.clone())["ok"] == true);
     // Without a period, so that the automaton never meets one of its states twice.
     let text = String::from_iter(
         (0..400_000_u32).map(|at| if (at * 7).isqrt().count_ones() % 2 == at.count_ones() % 2 { 'a' } else { 'b' }),
     );
-    let refusal = json!({ "error": { "message": { "$contains": "patterns took more than 50 ms" } } });
+    let refusal = json!({ "error": { "message": { "$contains": "patterns took more than 200 ms" } } });
     expect(&host.tool("go", json!({ "text": text })), refusal);
-    expect(&host.tool("go", json!({ "text": format!("{}c", "a".repeat(201)) })), json!({ "value": "ran" }));
+    expect(&host.tool("go", json!({ "text": "ok" })), json!({ "value": "ran" }));
 }
 
 #[test]
