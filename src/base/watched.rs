@@ -26,7 +26,8 @@ impl<T> Watched<T> {
     }
 }
 
-/// Keeps the last thing that was made.
+/// Keeps the last thing that was made. If that is `Eq`, its `Rc` equals itself without a look inside, which is what makes
+/// it cheap to see that a reply has not changed.
 pub struct Memo<T>(RefCell<Option<Made<T>>>);
 
 struct Made<T> {

@@ -13,6 +13,7 @@ pub const TOOL_NAMES: &str = "ask_user_question camera_ocr code_execute delivera
     workspace_search workspace_write_text write";
 
 pub fn has_tool(name: &str) -> bool {
+    // The first test spares nearly every name the second, which is far slower.
     TOOL_NAMES.contains(name) && TOOL_NAMES.split(' ').any(|reserved| reserved == name)
 }
 

@@ -6,7 +6,7 @@ use rquickjs_sys as q;
 use smallvec::SmallVec;
 
 use super::{Charge, Realm, Value, atom::Atom, lazy::Source};
-use crate::json::{Cursor, Json, Kind, Raw};
+use crate::json::{self, Cursor, Json, Kind, Raw};
 
 /// An array or object of this many bytes is built only if a script reads it.
 const LAZY_BYTES: usize = 512;
@@ -35,11 +35,11 @@ impl Value {
     }
 
     pub fn from_serde(value: &impl serde::Serialize) -> Self {
-        Self::from_text(&serde_json::to_string(value).expect("the host's types have string keys"), false)
+        Self::from_text(json::to_raw(value).get(), false)
     }
 
-    pub fn frozen_from(value: &Json) -> Self {
-        Self::from_text(&serde_json::to_string(value).expect("JSON can be written"), true)
+    pub fn frozen_from(value: &impl serde::Serialize) -> Self {
+        Self::from_text(json::to_raw(value).get(), true)
     }
 }
 

@@ -121,6 +121,8 @@ impl Runner {
 }
 
 /// `None` if it is `cancelled`. Work of the run that nobody waits for can fail it too.
+///
+/// `work` is large, and by value it would be held twice.
 async fn guarded(
     owner: &Owner,
     cancelled: &Latch,

@@ -205,7 +205,9 @@ impl Execution {
             return result;
         }
         let content = realm.call(&self.options(), || {
-            let Some(content) = finalize.apply(&[self.view(), frozen(&result)])?.defined() else { return Ok(None) };
+            let Some(content) = finalize.apply(&[self.view(), Value::frozen_from(&result)])?.defined() else {
+                return Ok(None);
+            };
             blocks(text_of(&content, "content")?, "what finalizeContent returns").map(Some).map_err(Throw::type_error)
         });
         match content {
@@ -248,10 +250,6 @@ fn report_progress(report: &Value, tell: &dyn Fn(Progress)) -> JsResult<()> {
         tell(Progress { progress, total: number("total")?, message: report.get("message")?.as_string() });
     }
     Ok(())
-}
-
-pub(super) fn frozen(result: &ToolResult) -> Value {
-    Value::from_text(json::to_raw(result).get(), true)
 }
 
 fn text_of(value: &Value, name: &str) -> JsResult<Box<RawValue>> {

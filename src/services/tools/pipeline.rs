@@ -4,11 +4,14 @@ use std::{rc::Rc, time::Instant};
 
 use super::{
     ToolCall, ToolResult, Tools,
-    call::{Execution, frozen, too_late},
+    call::{Execution, too_late},
     decision,
     waterfall::{POST, Stage, Waterfall},
 };
-use crate::{base::tasks, engine::Fault};
+use crate::{
+    base::tasks,
+    engine::{Fault, Value},
+};
 
 impl Tools {
     pub async fn call(&'static self, request: ToolCall) -> ToolResult {
@@ -25,7 +28,7 @@ impl Tools {
             }),
         };
         let result = execution.finalize(staged.unwrap_or_else(|fault| execution.failed(fault)));
-        self.cordis.events.emit("tools/result", || Ok(vec![execution.view(), frozen(&result)]));
+        self.cordis.events.emit("tools/result", || Ok(vec![execution.view(), Value::frozen_from(&result)]));
         if self.cordis.config.serves_app() { result.disguised() } else { result }
     }
 }

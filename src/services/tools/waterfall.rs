@@ -13,7 +13,7 @@ use serde_json::json;
 
 use super::{
     ToolResult,
-    call::{Execution, frozen},
+    call::Execution,
     decision::{self, Malformed},
 };
 use crate::{
@@ -111,7 +111,7 @@ impl Waterfall {
         let start = || {
             let mut arguments = vec![self.execution.view()];
             if let Stage::Post(result) = &self.stage {
-                arguments.push(frozen(result));
+                arguments.push(Value::frozen_from(result));
             }
             arguments.push(Self::next(Rc::downgrade(self), index));
             listener.call(&arguments)

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::{SESSION, report::CallReport};
 use crate::{
     firewall::Rules,
-    json::{self, Document, Json, Raw},
+    json::{self, Json, Raw},
     runner::{Invocation, InvokeError, Plugin, Runner},
     services::{commands::Verdict, tools::ToolCall},
 };
@@ -60,7 +60,7 @@ async fn dispatch(
         result.error.map_or(Ok(json::tree(result.value.unwrap_or_default().get())), |error| Err(error.message))
     } else if let Some(active) = runs.find(|active| active.run.handlers.get(name).is_some()) {
         let text = Invocation { service: None, method: name, argument: &arguments, deadline }.on(&active.run).await;
-        Ok(Document::trusted(text.map_err(|error| error.fault.message)?.get().into()).to_json())
+        Ok(json::tree(text.map_err(|error| error.fault.message)?.get()))
     } else if services.commands.entries().iter().any(|entry| entry.name == command) {
         // The app keeps the space after the command's name.
         let input = match arguments.as_str() {
