@@ -4,11 +4,13 @@ use std::{ptr::NonNull, slice};
 
 use rquickjs_sys as q;
 
-use super::{JsResult, Throw, Value, runtime};
+use super::{JsResult, Throw, Value, late, runtime};
 
 impl Value {
     /// A `Uint8Array` with a copy of `bytes`.
     pub fn bytes(bytes: &[u8]) -> Self {
+        // Only a realm that has been halted fails to get the class.
+        _ = late::add_for("Uint8Array");
         // SAFETY: the engine copies the slice.
         Self::make(|context| unsafe { q::JS_NewUint8ArrayCopy(context, bytes.as_ptr(), bytes.len() as _) })
     }

@@ -74,7 +74,7 @@ impl Source for Members {
         // They are taken out, so that each comes back in its own place.
         let take_out = |(key, _): &(String, usize)| {
             let built = plain.own_value(&Atom::new(key)).ok()??;
-            plain.restore(key, None);
+            plain.delete(key);
             Some((key.clone(), built))
         };
         let singles = Vec::from_iter(self.singles.borrow().iter().filter_map(take_out));

@@ -7,7 +7,7 @@ use std::{cell::RefCell, sync::LazyLock};
 
 use rustc_hash::FxHashMap;
 
-use super::{JsResult, Realm, Value, late, runtime};
+use super::{JsResult, Value, late, runtime};
 
 /// Each holder by its path from the global object, which comes earlier in the list, and the members that are saved.
 const SAVED: &[(&str, &str)] = &[
@@ -15,7 +15,9 @@ const SAVED: &[(&str, &str)] = &[
         "",
         "globalThis eval Object Function Array Boolean Number String Symbol BigInt Date RegExp Map Set WeakMap WeakSet \
          Promise Proxy Reflect JSON Error EvalError RangeError ReferenceError SyntaxError TypeError URIError \
-         AggregateError ArrayBuffer DataView Uint8Array FinalizationRegistry WeakRef queueMicrotask performance",
+         AggregateError FinalizationRegistry WeakRef queueMicrotask performance ArrayBuffer SharedArrayBuffer DataView \
+         Atomics Int8Array Uint8Array Uint8ClampedArray Int16Array Uint16Array Int32Array Uint32Array BigInt64Array \
+         BigUint64Array Float16Array Float32Array Float64Array",
     ),
     ("Object", "prototype keys freeze"),
     ("Function", "prototype"),
@@ -27,7 +29,7 @@ const SAVED: &[(&str, &str)] = &[
       isExtensible ownKeys preventExtensions set setPrototypeOf",
     ),
     ("JSON", "parse stringify"),
-    ("Array.prototype", "shift sort splice"),
+    ("Array.prototype", "shift sort splice toString"),
     ("RegExp", "prototype"),
     ("RegExp.prototype", "exec"),
     ("Date", "prototype now"),
@@ -71,22 +73,20 @@ static INDICES: LazyLock<FxHashMap<&'static str, usize>> =
 #[derive(Default)]
 pub(super) struct Intrinsics {
     values: RefCell<Vec<Value>>,
-    /// Behind [`Realm::cached`].
+    /// Behind [`Realm::cached`](super::Realm::cached).
     cache: RefCell<Value>,
 }
 
 impl Intrinsics {
     /// Saves those of one late part, or all the others. To be called in the realm, while no script has touched them.
-    pub fn save(&self, part: Option<usize>) -> JsResult<()> {
+    pub fn save(&self, part: Option<usize>, globals: &Value) -> JsResult<()> {
         if part.is_none() {
             self.values.replace(vec![Value::UNDEFINED; ENTRIES.len()]);
             self.cache.replace(Value::inheriting(&Value::NULL));
         }
-        let globals = Realm::globals();
         for (index, entry) in ENTRIES.iter().enumerate().filter(|(_, entry)| entry.part == part) {
             let value = match entry.holder {
                 Some(holder) => self.at(holder).get(entry.member)?,
-                None if part.is_some() => Value::class_as_it_stands(entry.member)?,
                 None => globals.get(entry.member)?,
             };
             if let Some(slot) = self.values.borrow_mut().get_mut(index) {

@@ -1,8 +1,5 @@
-//! Parts of the language that a realm gets only when something first asks for them. Together they would be a tenth of
-//! its start.
-//!
-//! No syntax leads to their classes, only a global or the host. The typed arrays cannot be among them: the engine ends
-//! the process if it finds the name `Atomics` taken.
+//! Parts of the language that a realm gets only when something first asks for them. Together they would be a fifth of
+//! its start. No syntax leads to their classes, only a global or the host.
 
 use std::{
     cell::{Cell, RefCell},
@@ -11,17 +8,26 @@ use std::{
 
 use rquickjs_sys as q;
 
-use super::{JsResult, Realm, atom::Atom, object::status, runtime};
+use super::{JsResult, Realm, object::status, runtime, stand_in};
 
 struct Part {
     add: unsafe extern "C" fn(*mut q::JSContext) -> c_int,
-    classes: &'static [&'static str],
+    globals: &'static [&'static str],
 }
 
-const PARTS: [Part; 3] = [
-    Part { add: q::JS_AddIntrinsicDate, classes: &["Date"] },
-    Part { add: q::JS_AddIntrinsicMapSet, classes: &["Map", "Set", "WeakMap", "WeakSet"] },
-    Part { add: q::JS_AddIntrinsicWeakRef, classes: &["WeakRef", "FinalizationRegistry"] },
+/// The globals that come with the typed arrays.
+#[rustfmt::skip]
+pub(super) const BINARY: [&str; 16] = [
+    "ArrayBuffer", "SharedArrayBuffer", "DataView", "Atomics", "Int8Array", "Uint8Array", "Uint8ClampedArray",
+    "Int16Array", "Uint16Array", "Int32Array", "Uint32Array", "BigInt64Array", "BigUint64Array", "Float16Array",
+    "Float32Array", "Float64Array",
+];
+
+const PARTS: [Part; 4] = [
+    Part { add: q::JS_AddIntrinsicTypedArrays, globals: &BINARY },
+    Part { add: q::JS_AddIntrinsicDate, globals: &["Date"] },
+    Part { add: q::JS_AddIntrinsicMapSet, globals: &["Map", "Set", "WeakMap", "WeakSet"] },
+    Part { add: q::JS_AddIntrinsicWeakRef, globals: &["WeakRef", "FinalizationRegistry"] },
 ];
 
 type Change = fn() -> JsResult<()>;
@@ -36,7 +42,7 @@ pub(super) struct Parts {
 
 /// The number of the part that has this class, if it is a late one.
 pub(super) fn part_of(class: &str) -> Option<usize> {
-    PARTS.iter().position(|part| part.classes.contains(&class))
+    PARTS.iter().position(|part| part.globals.contains(&class))
 }
 
 impl Realm {
@@ -63,15 +69,10 @@ pub(super) fn add(part: usize) -> JsResult<()> {
     if runtime.late.is_added[part].get() {
         return Ok(());
     }
-    let Part { add, classes } = PARTS[part];
-    // The engine sets the globals too, which a script may have replaced or deleted by now.
-    let globals = Realm::globals();
-    let before: Vec<_> = classes.iter().map(|name| globals.own_property(&Atom::new(name))).collect::<JsResult<_>>()?;
+    let add = PARTS[part].add;
     // SAFETY: the context is live, and no script has seen the classes that this makes.
-    let outcome = runtime.run(|context| unsafe { add(context) }).and_then(status);
-    classes.iter().zip(before).for_each(|(name, property)| globals.restore(name, property));
-    outcome?;
-    runtime.intrinsics.save(Some(part))?;
+    let made = stand_in::collect_globals(|| status(runtime.run(|context| unsafe { add(context) })?).map(drop))?;
+    runtime.intrinsics.save(Some(part), &made)?;
     runtime.late.is_added[part].set(true);
     let changes = Vec::from_iter(runtime.late.changes.borrow_mut().extract_if(.., |(of, _)| *of == part));
     changes.into_iter().try_for_each(|(_, change)| change())

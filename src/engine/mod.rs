@@ -44,6 +44,7 @@ mod reflect;
 mod runtime;
 mod search;
 mod stack;
+mod stand_in;
 #[cfg(test)]
 mod tests;
 mod to_json;

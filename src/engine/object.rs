@@ -150,18 +150,12 @@ impl Value {
         });
     }
 
-    /// Puts back what [`own_property`](Self::own_property) gave, as far as the object allows.
-    pub(super) fn restore(&self, key: &str, property: Option<Property>) {
+    /// As far as the object allows.
+    pub(super) fn delete(&self, key: &str) {
         let atom = Atom::new(key);
-        let raw_key = atom.raw();
-        match property {
-            Some(Property { flags, getter, setter, .. }) if flags & q::JS_PROP_GETSET != 0 => {
-                self.define_accessor(key, getter, setter, flags & q::JS_PROP_C_W_E);
-            }
-            Some(Property { flags, data, .. }) => self.define_as(&atom, data, flags & q::JS_PROP_C_W_E),
-            // SAFETY: the context, the value and the atom are live.
-            None => _ = self.ask(|context, object| unsafe { q::JS_DeleteProperty(context, object, raw_key, 0) }),
-        }
+        let key = atom.raw();
+        // SAFETY: the context, the value and the atom are live.
+        _ = self.ask(|context, object| unsafe { q::JS_DeleteProperty(context, object, key, 0) });
     }
 
     /// As `value?.[key]`.

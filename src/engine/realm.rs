@@ -12,7 +12,7 @@ use std::{
 use rquickjs_sys as q;
 
 use super::{
-    Account, CallOptions, Fault, JsResult, Throw, Value, jobs, limits, membrane, native,
+    Account, CallOptions, Fault, JsResult, Throw, Value, jobs, late, limits, membrane, native,
     object::status,
     runtime::{self, Runtime},
     turn::in_one_turn,
@@ -121,13 +121,12 @@ impl Realm {
 }
 
 fn add_built_ins() -> JsResult<()> {
-    const PARTS: [unsafe extern "C" fn(*mut q::JSContext) -> c_int; 8] = [
+    const PARTS: [unsafe extern "C" fn(*mut q::JSContext) -> c_int; 7] = [
         q::JS_AddIntrinsicBaseObjects,
         q::JS_AddIntrinsicEval,
         q::JS_AddIntrinsicRegExp,
         q::JS_AddIntrinsicJSON,
         q::JS_AddIntrinsicProxy,
-        q::JS_AddIntrinsicTypedArrays,
         q::JS_AddIntrinsicPromise,
         q::JS_AddPerformance,
     ];
@@ -136,8 +135,8 @@ fn add_built_ins() -> JsResult<()> {
         // SAFETY: the context is live, and each part is added once.
         status(runtime.run(|context| unsafe { add(context) })?)?;
     }
-    runtime.intrinsics.save(None)?;
-    Realm::lazy_globals(["Map", "Set", "WeakRef"], |name| Ok(Value::intrinsic(name)));
+    runtime.intrinsics.save(None, &Realm::globals())?;
+    Realm::lazy_globals(["Map", "Set", "WeakRef"].into_iter().chain(late::BINARY), |name| Ok(Value::intrinsic(name)));
     super::local_time::correct_local_times();
     membrane::guard_weak_collections();
     describe_natives_as_v8_does()?;

@@ -84,10 +84,6 @@ impl Value {
     /// The current realm's constructor of objects of a [`kind`](Self::kind), whatever has become of its global.
     pub fn built_in_class(kind: &str) -> JsResult<Self> {
         super::late::add_for(kind)?;
-        Self::class_as_it_stands(kind)
-    }
-
-    pub(super) fn class_as_it_stands(kind: &str) -> JsResult<Self> {
         let class = super::runtime::current().class_called(kind);
         let class = class.ok_or_else(|| super::Throw::type_error(format!("{kind} is not a built-in class")))?;
         // SAFETY: the context is live, and the class is one of the engine's own, each of which has a place for this.

@@ -117,6 +117,24 @@ fn the_late_built_ins_come_whatever_has_become_of_their_globals() {
              return [...new Set([1, 1]), String(new Map()), Date.name]",
             json!([1, "[object Map]", "Date"]),
         ),
+        (
+            "Object.defineProperty(globalThis, 'Atomics', { value: 'mine', configurable: false }); Object.freeze(globalThis)
+             return [Atomics, Uint8Array.fromHex('0102').toBase64(), new DataView(new ArrayBuffer(3)).byteLength]",
+            json!(["mine", "AQI=", 3]),
+        ),
+        (
+            "const original = Array.prototype.toString
+             Object.defineProperty(Array.prototype, 'toString', { get() { throw new Error('it was read') } })
+             return [Int16Array.prototype.toString === original, Atomics.add(Int32Array.of(4), 0, 1), [] instanceof Array,
+                     Object.getPrototypeOf(JSON.parse('[]').map(String)) === Array.prototype, (0, eval)('this') === globalThis]",
+            json!([true, 4, true, true, true]),
+        ),
+        (
+            "delete globalThis.Uint8Array
+             const bytes = new TextEncoder().encode('a')
+             return [typeof Uint8Array, bytes.toHex(), bytes.buffer instanceof ArrayBuffer]",
+            json!(["undefined", "61", true]),
+        ),
         ("const heir = Object.create(globalThis); heir.Set = 1; return [heir.Set, typeof Set]", json!([1, "function"])),
     ];
     for (body, wanted) in cases {
