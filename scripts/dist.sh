@@ -39,6 +39,8 @@ standard_source() {
 # The symbols stay for now, because they tell code from data.
 build() {
     export CARGO_PROFILE_RELEASE_STRIP=false
+    # Clang guesses that each of the interpreter's opcodes seldom runs, and would inline little into them.
+    export CFLAGS='' TARGET_CFLAGS='-mllvm -cold-callsite-rel-freq=0'
     set -- rustc --locked --release --bin cordis-host --target "$target" --target-dir target/dist
     # Built for speed, our own crate would take the binary past its limit. Cargo forgets `strip` for a crate that has
     # settings of its own.
