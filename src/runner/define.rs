@@ -188,7 +188,14 @@ impl Runner {
 
     pub(super) fn new_plugin(&self, id: Rc<str>, home: Home, listing: Share) -> Rc<Plugin> {
         let journal = Journal::new(id.clone(), self.cordis.config.echoes_faults).into();
-        Rc::new(Plugin { id, home, journal, state: Watched::default(), _listing: listing })
+        Rc::new(Plugin {
+            id,
+            home,
+            journal,
+            former_id: Default::default(),
+            state: Watched::default(),
+            _listing: listing,
+        })
     }
 
     fn add_package(&self, plugin: &Plugin, draft: Draft, room: [Share; 2]) -> Rc<Package> {

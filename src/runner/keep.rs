@@ -38,6 +38,13 @@ pub enum KeepError {
     Start(#[from] StartError),
 }
 
+impl Plugin {
+    /// Whether it is a standing plugin whose file holds some other version.
+    pub fn has_saved_other_than(&self, package_id: &str) -> bool {
+        self.file().is_some() && self.newest_package().is_some_and(|newest| *newest.id != *package_id)
+    }
+}
+
 impl Runner {
     /// Starts the definition as the standing plugin `name`, and then saves it. A failure leaves all as it was.
     pub async fn keep(
@@ -72,6 +79,7 @@ impl Runner {
 
         if outcome.is_ok() {
             if let Some(tried) = &tried {
+                _ = plugin.former_id.set(tried.id.clone());
                 self.forget(tried).await;
             }
         } else if is_update {

@@ -80,6 +80,8 @@ pub enum Missing {
     Unknown(String),
     #[error("the plugin {0:?} belongs to another session, and only that one can use it")]
     Foreign(String),
+    #[error("the plugin {former_id:?} has been kept, and its id is now {id}")]
+    Kept { former_id: String, id: Rc<str> },
 }
 
 #[derive(Default)]
@@ -108,10 +110,15 @@ impl Runner {
     }
 
     pub fn find(&self, session: &str, plugin_id: &str) -> Result<Rc<Plugin>, Missing> {
-        match self.plugins.borrow().get(plugin_id) {
+        let plugins = self.plugins.borrow();
+        let had_the_id = |plugin: &&Rc<Plugin>| plugin.former_id.get().is_some_and(|id| **id == *plugin_id);
+        match plugins.get(plugin_id) {
             Some(plugin) if plugin.is_seen_by(session) => Ok(plugin.clone()),
             Some(_) => Err(Missing::Foreign(plugin_id.into())),
-            None => Err(Missing::Unknown(text::cut(plugin_id, 130).into())),
+            None => Err(match plugins.values().find(had_the_id) {
+                Some(kept) => Missing::Kept { former_id: plugin_id.into(), id: kept.id.clone() },
+                None => Missing::Unknown(text::cut(plugin_id, 130).into()),
+            }),
         }
     }
 

@@ -1,7 +1,7 @@
 //! What the runner knows of one plugin.
 
 use std::{
-    cell::{Cell, Ref},
+    cell::{Cell, OnceCell, Ref},
     path::Path,
     rc::Rc,
 };
@@ -22,6 +22,8 @@ pub struct Plugin {
     pub id: Rc<str>,
     pub home: Home,
     pub journal: Rc<Journal>,
+    /// What it was called in a session before it was kept.
+    pub(super) former_id: OnceCell<Rc<str>>,
     /// Never borrowed while plugin code runs.
     pub(super) state: Watched<State>,
     pub(super) _listing: Share,

@@ -122,6 +122,32 @@ fn the_plugin_that_was_tried_goes_on_if_the_kept_one_fails() {
 }
 
 #[test]
+fn the_id_that_a_kept_plugin_had_leads_to_its_new_one() {
+    let workspace = Workspace::new();
+    let mut host = host_of(&workspace);
+    let tried = host.start(&greeter("tried"));
+    keep(&mut host, tried["pluginId"].as_str(), "greeter", &greeter("kept"));
+    let refusal = host.tool("cordis_stop", json!({ "pluginId": tried["pluginId"] }));
+    expect(&refusal, json!({ "isError": true, "error": { "message": { "$contains": "is now file-greeter" } } }));
+}
+
+#[test]
+fn the_model_is_told_what_a_restart_will_undo() {
+    let workspace = Workspace::new();
+    let mut host = host_of(&workspace);
+    let first = keep(&mut host, None, "greeter", &greeter("first"));
+    let second = keep(&mut host, Some("file-greeter"), "greeter", &greeter("second"));
+    let mut warnings_of = |kept: &Value| {
+        let package = json!({ "pluginId": "file-greeter", "packageId": kept["value"]["packageId"] });
+        host.tool("cordis_run", package)["value"]["warnings"].take()
+    };
+    expect(&warnings_of(&first), json!([{ "$contains": "restart" }]));
+    assert_eq!(warnings_of(&second), Value::Null);
+    let stopped = host.tool("cordis_stop", json!({ "pluginId": "file-greeter" }));
+    expect(&stopped["content"][0]["text"], json!({ "$contains": "starts again" }));
+}
+
+#[test]
 fn a_folder_that_cannot_be_written_leaves_the_old_version_running() {
     let workspace = Workspace::new();
     workspace.write("plugins/.history", "a file where the folder should be");

@@ -35,6 +35,9 @@ struct Summary {
     /// After a rollback `state` is `failed`, which alone would mislead.
     #[serde(skip_serializing_if = "Option::is_none")]
     note: Option<String>,
+    /// The services without which it is not applied.
+    #[serde(skip_serializing_if = "Json::is_null")]
+    waiting_for: Json,
 }
 
 pub fn offer() -> Offer {
@@ -71,7 +74,9 @@ fn summary(plugin: &Plugin) -> Summary {
     let state = plugin.state();
     let named = state.next.as_ref().or(state.current.as_ref()).or(state.packages.values().last());
     let failed = latest_run.as_ref().filter(|latest| latest.status == Status::Failed).zip(active_run.as_ref());
+    let missing = plugin.active().map(|active| active.run.waiting_for()).unwrap_or_default();
     Summary {
+        waiting_for: if missing.is_empty() { Json::Null } else { defused(json!(missing)) },
         note: failed.map(|(failed, active)| {
             format!("{} failed to start, and {} is still running.", failed.ids.package_id, active.package_id)
         }),

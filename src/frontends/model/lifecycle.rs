@@ -15,6 +15,9 @@ use crate::{
     services::tools::{CALL_BY_NAME, ToolError, ToolResult},
 };
 
+const NOT_SAVED: &str = "The plugin's file has another version, which a restart of the host brings back. To make this \
+                         one last, give its source to cordis_define with keep.";
+
 #[derive(Deserialize)]
 pub struct DefineArguments {
     plugin: PluginChoice,
@@ -91,7 +94,8 @@ pub fn define_offer(config: &Config) -> Offer {
         } }),
     };
     if config.plugins.is_some() {
-        offer.parameters["properties"]["keep"] = text("A name in a-z, 0-9 and -. Starts it and saves it for good.");
+        offer.parameters["properties"]["keep"] =
+            text("A NAME in a-z, 0-9 and -. Starts it and saves it for good, as file-NAME.");
     }
     offer
 }
@@ -177,17 +181,23 @@ async fn define_now(caller: Caller, arguments: DefineArguments) -> Attempt {
 }
 
 pub async fn run(caller: Caller, RunArguments { plugin_id, package_id, mode }: RunArguments) -> Attempt {
-    let (text, value) = describe(caller.runner, start(&caller, &plugin_id, &package_id, mode, "").await?);
+    let mut started = start(&caller, &plugin_id, &package_id, mode, "").await?;
+    if caller.plugin(&plugin_id).is_ok_and(|plugin| plugin.has_saved_other_than(&package_id)) {
+        started.warnings.push(NOT_SAVED.into());
+    }
+    let (text, value) = describe(caller.runner, started);
     let meta = Some(json!({ "pluginId": plugin_id, "packageId": package_id, "pluginRunId": value["pluginRunId"] }));
     Ok(ToolResult { meta, ..ToolResult::saying(text, value) })
 }
 
 pub async fn stop(caller: Caller, PluginArguments { plugin_id }: PluginArguments) -> Attempt {
-    caller.runner.stop(&caller.plugin(&plugin_id)?).await;
-    Ok(ToolResult::saying(
-        format!("Plugin {plugin_id} is stopped. Its packages are kept."),
-        json!({ "pluginId": plugin_id }),
-    ))
+    let plugin = caller.plugin(&plugin_id)?;
+    caller.runner.stop(&plugin).await;
+    let mut text = format!("Plugin {plugin_id} is stopped. Its packages are kept.");
+    if plugin.file().is_some() {
+        text += " It starts again with the host, unless you use cordis_undefine with forget.";
+    }
+    Ok(ToolResult::saying(text, json!({ "pluginId": plugin_id })))
 }
 
 pub async fn undefine(caller: Caller, UndefineArguments { plugin_id, forget }: UndefineArguments) -> Attempt {

@@ -1,4 +1,4 @@
-/** Settings that the user can edit, and the place for small data that must outlive a restart. They are stored in settings.yaml. */
+/** Options that the user can edit, in the workspace's .harness-mobile/settings.yaml. A plugin's own data belongs in the store. */
 interface SettingsService {
   /** Declares a namespace until the plugin stops. Its value is the stored section over `base` over the defaults. Throws if the name is taken or that value is refused. @param ns A lower-case letter, then those, digits or `-`. @param schema A JSON Schema of type object; give each field a `default`. The client's form edits booleans, numbers, strings, enums and nested objects; one array makes the whole namespace read-only there. `writeOnly: true` marks a secret, which only settings.yaml and plugins can set. */
   register(ns: string, schema: JsonSchema, options?: SettingsOptions): SettingsScope

@@ -15,7 +15,7 @@ interface Store {
   update<T>(key: string, change: (old: any) => T): Promise<T>
   /** In the order of the keys' bytes; 100 by default. For the next page, pass the last key as `after`. */
   list(options?: { prefix?: string; after?: string; limit?: number; reverse?: boolean }): Promise<StoreEntry[]>
-  /** The values with any word of the query in any of their strings, the best first; 10 by default. Chinese works too. */
+  /** The values with any word of the query in any of their strings, the best first; 10 by default. Words match whole, so "cat" misses "cats". Chinese works too. */
   search(query: string, options?: { limit?: number }): Promise<(StoreEntry & { score: number })[]>
 }
 /** A key with its value. */

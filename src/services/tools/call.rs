@@ -152,14 +152,21 @@ impl Execution {
             return self.failed(too_late());
         }
         let mut options = self.options();
-        if let Some(timeout) = tool.definition.timeout {
-            options.deadline = Some(self.request.deadline.min(Instant::now() + timeout));
+        let own_limit = tool.definition.timeout.map(|timeout| (timeout, Instant::now() + timeout));
+        if let Some((_, deadline)) = own_limit {
+            options.deadline = Some(self.request.deadline.min(deadline));
         }
         let start = || {
             let (exec, arguments) = self.view_and_arguments();
             functions[Hook::Execute as usize].call(&functions[Hook::This as usize], &[arguments, exec])
         };
-        let outcome = realm.settle(&options, start, |value| text_of(&value, "value")).await;
+        let mut outcome = realm.settle(&options, start, |value| text_of(&value, "value")).await;
+        if let (Err(Fault { cause: Cause::Timeout, message, .. }), Some((timeout, deadline))) =
+            (&mut outcome, own_limit)
+            && Instant::now() >= deadline
+        {
+            *message = format!("tool {name} took longer than its timeoutMs of {}: {message}", timeout.as_millis());
+        }
         realm.owner().count_call("tool", name, outcome.as_ref().err());
         outcome.map_or_else(|fault| self.failed(fault), |value| self.render(value))
     }
