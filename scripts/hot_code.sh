@@ -1,5 +1,5 @@
 #!/bin/sh
-# Rewrites hot-code.txt: the Rust functions that run from the start to a first tool's result. It needs valgrind.
+# Rewrites hot-code.txt: the functions that run for the app's usual requests. It needs valgrind.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -16,11 +16,12 @@ source=$(sed 's/\\/\\\\/g; s/"/\\"/g; s/$/\\n/' benches/host/plugin.js | tr -d '
     request invoke ',"target":"tool","name":"count_NUMBER","arguments":{"text":"a"}'
     request context/sync ',"startingAtSeq":0,"events":[]'
     for method in ping inventory settings/describe contributions; do request "$method"; done
+    request undefine ',"pluginId":"hot-2"'
 } | valgrind -q --tool=callgrind --demangle=no --compress-strings=no --callgrind-out-file="$profile" "$binary" >/dev/null
 
 # The linker may have several names for one function, and knows it by only one of them. A name holds its crates' hashes
 # and offsets that depend on them, which differ from build to build and so become wildcards.
 nm "$binary" >"$symbols"
-sed -nE "s/^fn=(_R[^']*).*/\1/p" "$profile" |
+sed -nE "s/^fn=([^']*).*/\1/p" "$profile" |
     awk 'NR == FNR { ran[$1]; next } { names[$1] = names[$1] "\n" $3 } $3 in ran { hot[$1] } END { for (at in hot) print names[at] }' - "$symbols" |
     sed -E '/^$/d; s/\..*//; s/Cs[0-9A-Za-z]{8,11}_/Cs*_/g; s/B[0-9A-Za-z]{1,2}_/B*_/g' | LC_ALL=C sort -u >hot-code.txt

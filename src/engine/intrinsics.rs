@@ -60,7 +60,8 @@ static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         let holder = entries.iter().position(|entry| entry.path == holder_path);
         for member in members.split_whitespace() {
             let path = if holder.is_none() { member.into() } else { format!("{holder_path}.{member}") };
-            let part = holder.map_or_else(|| late::part_of(member), |holder| entries[holder].part);
+            let global = path.split('.').next().unwrap_or_default();
+            let part = late::part_of(global).filter(|&part| holder.is_some() || late::makes_its_globals(part));
             entries.push(Entry { path, holder, member, part });
         }
     }

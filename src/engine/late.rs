@@ -8,26 +8,28 @@ use std::{
 
 use rquickjs_sys as q;
 
-use super::{JsResult, Realm, object::status, runtime, stand_in};
+use super::{JsResult, Realm, Value, object::status, runtime, stand_in};
 
 struct Part {
-    add: unsafe extern "C" fn(*mut q::JSContext) -> c_int,
+    /// Without it the globals are made at the start, and only their methods wait.
+    add: Option<unsafe extern "C" fn(*mut q::JSContext) -> c_int>,
     globals: &'static [&'static str],
 }
 
 /// The globals that come with the typed arrays.
 #[rustfmt::skip]
-pub(super) const BINARY: [&str; 16] = [
+const BINARY: [&str; 16] = [
     "ArrayBuffer", "SharedArrayBuffer", "DataView", "Atomics", "Int8Array", "Uint8Array", "Uint8ClampedArray",
     "Int16Array", "Uint16Array", "Int32Array", "Uint32Array", "BigInt64Array", "BigUint64Array", "Float16Array",
     "Float32Array", "Float64Array",
 ];
 
-const PARTS: [Part; 4] = [
-    Part { add: q::JS_AddIntrinsicTypedArrays, globals: &BINARY },
-    Part { add: q::JS_AddIntrinsicDate, globals: &["Date"] },
-    Part { add: q::JS_AddIntrinsicMapSet, globals: &["Map", "Set", "WeakMap", "WeakSet"] },
-    Part { add: q::JS_AddIntrinsicWeakRef, globals: &["WeakRef", "FinalizationRegistry"] },
+const PARTS: [Part; 5] = [
+    Part { add: Some(q::JS_AddIntrinsicTypedArrays), globals: &BINARY },
+    Part { add: Some(q::JS_AddIntrinsicDate), globals: &["Date"] },
+    Part { add: Some(q::JS_AddIntrinsicMapSet), globals: &["Map", "Set", "WeakMap", "WeakSet"] },
+    Part { add: Some(q::JS_AddIntrinsicWeakRef), globals: &["WeakRef", "FinalizationRegistry"] },
+    Part { add: None, globals: &["Reflect"] },
 ];
 
 type Change = fn() -> JsResult<()>;
@@ -45,6 +47,10 @@ pub(super) fn part_of(class: &str) -> Option<usize> {
     PARTS.iter().position(|part| part.globals.contains(&class))
 }
 
+pub(super) fn makes_its_globals(part: usize) -> bool {
+    PARTS[part].add.is_some()
+}
+
 impl Realm {
     /// Has `change` run before any script of this new realm sees `class`.
     pub fn change_class(class: &str, change: Change) -> JsResult<()> {
@@ -53,6 +59,12 @@ impl Realm {
         late.changes.borrow_mut().push((part, change));
         Ok(())
     }
+}
+
+/// To be called in a new realm. `Date` and the weak collections get their globals from the modules that adapt them.
+pub(super) fn add_globals() {
+    let names = ["Map", "Set", "WeakRef", "Reflect"].into_iter().chain(BINARY);
+    Realm::lazy_globals(names, |name| add_for(name).map(|()| Value::intrinsic(name)));
 }
 
 pub(super) fn add_all() -> JsResult<()> {
@@ -69,9 +81,11 @@ pub(super) fn add(part: usize) -> JsResult<()> {
     if runtime.late.is_added[part].get() {
         return Ok(());
     }
-    let add = PARTS[part].add;
-    // SAFETY: the context is live, and no script has seen the classes that this makes.
-    let made = stand_in::collect_globals(|| status(runtime.run(|context| unsafe { add(context) })?).map(drop))?;
+    let made = match PARTS[part].add {
+        // SAFETY: the context is live, and no script has seen the classes that this makes.
+        Some(add) => stand_in::collect_globals(|| status(runtime.run(|context| unsafe { add(context) })?).map(drop))?,
+        None => Value::UNDEFINED,
+    };
     runtime.intrinsics.save(Some(part), &made)?;
     runtime.late.is_added[part].set(true);
     let changes = Vec::from_iter(runtime.late.changes.borrow_mut().extract_if(.., |(of, _)| *of == part));

@@ -136,7 +136,7 @@ fn add_built_ins() -> JsResult<()> {
         status(runtime.run(|context| unsafe { add(context) })?)?;
     }
     runtime.intrinsics.save(None, &Realm::globals())?;
-    Realm::lazy_globals(["Map", "Set", "WeakRef"].into_iter().chain(late::BINARY), |name| Ok(Value::intrinsic(name)));
+    late::add_globals();
     super::local_time::correct_local_times();
     membrane::guard_weak_collections();
     describe_natives_as_v8_does()?;

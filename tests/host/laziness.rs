@@ -135,6 +135,12 @@ fn the_late_built_ins_come_whatever_has_become_of_their_globals() {
              return [typeof Uint8Array, bytes.toHex(), bytes.buffer instanceof ArrayBuffer]",
             json!(["undefined", "61", true]),
         ),
+        (
+            "for (const name of Object.getOwnPropertyNames(Reflect)) Reflect[name] = () => { throw new Error(name) }
+             const heir = Object.create(ctx.get('lender'))
+             return ['day' in heir, heir.pairs.get(1), new URLSearchParams({ a: 1 }).size]",
+            json!([true, 2, 1]),
+        ),
         ("const heir = Object.create(globalThis); heir.Set = 1; return [heir.Set, typeof Set]", json!([1, "function"])),
     ];
     for (body, wanted) in cases {
