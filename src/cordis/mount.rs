@@ -6,7 +6,7 @@ use std::{
     time::Instant,
 };
 
-use super::{Fiber, Plugin, effect::Disposers, facade};
+use super::{Fiber, Plugin, effect::Disposers, facade, services::Service};
 use crate::{
     base::tasks::{self, Latch},
     engine::{Ambient, CallOptions, Fault, JsResult, Realm, Throw, Value},
@@ -158,8 +158,17 @@ impl Mount {
         let options = CallOptions { ambient, deadline: Some(deadline) };
         let plugin = self.plugin.clone();
         let disposers = Disposers::new(fiber.clone(), self.realm.clone());
+        let uses_another_realm = self.plugin.inject.all().any(|name| match self.parent.find_service(name) {
+            Some(Service::Provided(service)) => !service.realm.is(&self.realm),
+            _ => false,
+        });
         tasks::start_shared(async move {
-            let apply = || plugin.apply(facade::context(&fiber, plugin.inject.clone())?);
+            let apply = || {
+                if uses_another_realm {
+                    Realm::expect_foreign_objects()?;
+                }
+                plugin.apply(facade::context(&fiber, plugin.inject.clone())?)
+            };
             let outcome = disposers.set_up(&options, apply).await;
             if !disposers.is_empty() {
                 fiber.add_async(Box::new(move || Some(disposers.dispose())));

@@ -97,7 +97,7 @@ impl Plugin {
 
     /// A child may use what its parent has asked for.
     pub(super) fn within(mut self, parent: &Inject) -> Self {
-        Rc::make_mut(&mut self.inject).optional.extend(parent.required.iter().chain(&parent.optional).cloned());
+        Rc::make_mut(&mut self.inject).optional.extend(parent.all().cloned());
         self
     }
 
@@ -137,6 +137,10 @@ impl Plugin {
 }
 
 impl Inject {
+    pub fn all(&self) -> impl Iterator<Item = &String> {
+        self.required.iter().chain(&self.optional)
+    }
+
     pub fn contains(&self, name: &str) -> bool {
         self.required.contains(name) || self.optional.contains(name)
     }

@@ -2,9 +2,16 @@
 //! replaced when it first receives an object. Later would be too late: `new Date(other.when)` finds `Date` first.
 
 use super::{built_ins, crossing, weak_keys};
-use crate::engine::{Glue, JsResult, Value};
+use crate::engine::{Glue, JsResult, Realm, Value};
 
 const GLUE: Glue = Glue { name: "constructors.js", source: include_str!("constructors.js") };
+
+impl Realm {
+    /// Has them replaced now in the current realm, since `new Date(ctx.other.when)` finds `Date` before anything crosses.
+    pub fn expect_foreign_objects() -> JsResult<()> {
+        replace()
+    }
+}
 
 pub(super) fn replace() -> JsResult<()> {
     GLUE.load(natives)?;
