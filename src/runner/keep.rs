@@ -38,15 +38,9 @@ pub enum KeepError {
     Start(#[from] StartError),
 }
 
-impl Plugin {
-    /// Whether it is a standing plugin whose file holds some other version.
-    pub fn has_saved_other_than(&self, package_id: &str) -> bool {
-        self.file().is_some() && self.newest_package().is_some_and(|newest| *newest.id != *package_id)
-    }
-}
-
 impl Runner {
-    /// Starts the definition as the standing plugin `name`, and then saves it. A failure leaves all as it was.
+    /// Starts the definition as the standing plugin `name`, and then saves it.
+    /// A failure leaves its file and its run as they were.
     pub async fn keep(
         &'static self,
         definition: Definition<'_>,
@@ -103,6 +97,14 @@ impl Runner {
             self.known_files.borrow_mut().remove(name);
         }
         Ok(self.forget(plugin).await)
+    }
+
+    /// Whether it is a standing plugin that runs something other than its file holds.
+    pub fn differs_from_its_file(&self, plugin_id: &str, running: &Package) -> bool {
+        let files = self.known_files.borrow();
+        let file = plugin_id.strip_prefix("file-").and_then(|name| files.get(name));
+        let is_standing = self.plugins.borrow().get(plugin_id).is_some_and(|plugin| plugin.file().is_some());
+        is_standing && file.is_some_and(|file| file.source.as_deref().ok() != running.host.as_deref())
     }
 
     /// The session's plugin whose place the kept one takes, if there is one.

@@ -137,12 +137,18 @@ fn the_model_is_told_what_a_restart_will_undo() {
     let mut host = host_of(&workspace);
     let first = keep(&mut host, None, "greeter", &greeter("first"));
     let second = keep(&mut host, Some("file-greeter"), "greeter", &greeter("second"));
-    let mut warnings_of = |kept: &Value| {
+    let warnings_of = |host: &mut Host, kept: &Value| {
         let package = json!({ "pluginId": "file-greeter", "packageId": kept["value"]["packageId"] });
-        host.tool("cordis_run", package)["value"]["warnings"].take()
+        let mut started = host.tool("cordis_run", package);
+        assert_eq!(started["isError"], false, "{started}");
+        started["value"]["warnings"].take()
     };
-    expect(&warnings_of(&first), json!([{ "$contains": "restart" }]));
-    assert_eq!(warnings_of(&second), Value::Null);
+    assert_eq!(warnings_of(&mut host, &second), Value::Null);
+    expect(&warnings_of(&mut host, &first), json!([{ "$contains": "restart" }]));
+    keep(&mut host, Some("file-greeter"), "greeter", "throw new Error('broken')");
+    expect(&warnings_of(&mut host, &first), json!([{ "$contains": "restart" }]));
+    keep(&mut host, Some("file-greeter"), "greeter", &greeter("first"));
+    assert_eq!(warnings_of(&mut host, &first), Value::Null);
     let stopped = host.tool("cordis_stop", json!({ "pluginId": "file-greeter" }));
     expect(&stopped["content"][0]["text"], json!({ "$contains": "starts again" }));
 }

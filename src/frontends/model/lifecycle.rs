@@ -182,7 +182,7 @@ async fn define_now(caller: Caller, arguments: DefineArguments) -> Attempt {
 
 pub async fn run(caller: Caller, RunArguments { plugin_id, package_id, mode }: RunArguments) -> Attempt {
     let mut started = start(&caller, &plugin_id, &package_id, mode, "").await?;
-    if caller.plugin(&plugin_id).is_ok_and(|plugin| plugin.has_saved_other_than(&package_id)) {
+    if caller.runner.differs_from_its_file(&plugin_id, &started.active.attempt.package) {
         started.warnings.push(NOT_SAVED.into());
     }
     let (text, value) = describe(caller.runner, started);
