@@ -26,11 +26,6 @@ const FIRST_ROUND: (usize, Duration) = (8, Duration::from_secs(1));
 /// The same after a round that left tasks busy. They may well never end, and a request that stops them must get in.
 const FURTHER_ROUND: (usize, Duration) = (1, Duration::from_millis(10));
 
-/// iSH ends a process that sits in epoll for 60 s without another system call.
-const LONGEST_WAIT: Duration = Duration::from_secs(15);
-/// It does the same when the app resumes after a minute, if the wait was one of a second or more.
-const LONGEST_WAIT_IN_ISH: Duration = Duration::from_millis(900);
-
 /// Blocking jobs beyond this many wait their turn, on the event loop.
 static THREADS: Semaphore = Semaphore::const_new(16);
 
@@ -47,14 +42,6 @@ fn executor() -> &'static LocalExecutor<'static> {
 /// Runs `main`, and every task that is spawned meanwhile, until `main` ends.
 pub fn block_on<T>(main: impl Future<Output = T>) -> io::Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    // The timer rounds up to a millisecond.
-    let heartbeat = if is_ish() { LONGEST_WAIT_IN_ISH } else { LONGEST_WAIT } - Duration::from_millis(2);
-    spawn(async move {
-        loop {
-            tokio::time::sleep(heartbeat).await;
-            _ = std::os::unix::process::parent_id();
-        }
-    });
     let run_tasks = async {
         loop {
             executor().tick().await;
@@ -72,11 +59,6 @@ pub fn block_on<T>(main: impl Future<Output = T>) -> io::Result<T> {
     // The tasks that remain refer to the runtime, and the process is about to end.
     std::mem::forget(runtime);
     Ok(outcome)
-}
-
-/// The emulator names itself in the kernel's release.
-fn is_ish() -> bool {
-    rustix::system::uname().release().to_string_lossy().contains("-ish")
 }
 
 /// Has the loop call `hook` whenever it is about to look for input and timers.

@@ -7,6 +7,7 @@ pub mod clock;
 pub mod files;
 pub mod following;
 pub mod fork;
+pub mod heartbeat;
 pub mod http;
 pub mod process;
 pub mod signals;

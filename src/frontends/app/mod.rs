@@ -9,7 +9,7 @@ mod settings;
 mod sync;
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     rc::Rc,
     time::{Duration, Instant},
 };
@@ -17,6 +17,7 @@ use std::{
 pub use schema::schema;
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
+use tokio::sync::oneshot;
 
 use crate::{
     base::{
@@ -82,16 +83,19 @@ pub struct App {
     runner: &'static Runner,
     market: Option<&'static Market>,
     methods: Vec<Method>,
+    /// Dropping it ends the wait of [`HEAD_START`].
+    head_start: Cell<Option<oneshot::Sender<()>>>,
 }
 
 impl App {
     pub fn new(runner: &'static Runner) -> Self {
         let market = Market::new(runner);
+        let (head_start, cut_short) = oneshot::channel();
         tasks::spawn(async move {
-            tokio::time::sleep(HEAD_START).await;
+            tasks::before(Instant::now() + HEAD_START, cut_short).await;
             load_plugins(runner, market);
         });
-        Self { runner, market, methods: methods() }
+        Self { runner, market, methods: methods(), head_start: Some(head_start).into() }
     }
 
     fn find(&self, name: &str) -> Option<&Method> {
@@ -108,7 +112,7 @@ impl Endpoint for App {
     };
 
     async fn answer(&self, request: &Request) -> Option<Answer<Body>> {
-        if request.method != "ping" {
+        if request.method != "ping" && self.head_start.take().is_some() {
             load_plugins(self.runner, self.market);
         }
         let call = Call { runner: self.runner, market: self.market, deadline: request.deadline };

@@ -11,7 +11,7 @@ use crate::{
     base::tasks,
     engine,
     os::{
-        signals, stderr,
+        heartbeat, signals, stderr,
         stdio::{self, Output},
     },
     runner::Runner,
@@ -51,6 +51,7 @@ pub fn perform(
 /// `None` after a signal.
 fn live<T>(runner: &'static Runner, work: impl Future<Output = io::Result<T>>) -> io::Result<Option<T>> {
     tasks::block_on(async {
+        tasks::spawn(heartbeat::keep_beating());
         let ending = signals::ending(|| engine::set_curfew(LAST_WORDS))?;
         let signalled = tasks::start_shared(ending);
 
