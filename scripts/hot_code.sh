@@ -8,12 +8,18 @@ profile=$(mktemp) symbols=$(mktemp)
 trap 'rm -f "$profile" "$symbols"' EXIT
 
 request() { printf '{"jsonrpc":"2.0","id":1,"method":"%s","params":{"sessionId":"me"%s}}\n' "$1" "${2-}"; }
+call_handler() {
+    request invoke ',"target":"handler","pluginId":"hot-2","pluginRunId":"run-2","method":"'"$1"'","arguments":'"$2"
+}
+prose=$(yes 'Reading \"src\/main.rs\".\n好的。' | head -n 20 | tr -d '\n')
 source=$(sed 's/\\/\\\\/g; s/"/\\"/g; s/$/\\n/' benches/host/plugin.js | tr -d '\n')
 {
     cat docs/examples/first.ndjson
     request define ',"plugin":{"kind":"new","idPrefix":"hot"},"name":"A","purpose":"B","code":{"host":"'"$source"'"}'
     request run ',"pluginId":"hot-2","packageId":"pkg-2","mode":"run"'
     request invoke ',"target":"tool","name":"count_NUMBER","arguments":{"text":"a"}'
+    call_handler llm/stream '{"request":{"systemPrompt":"'"$prose"'"},"event":{"kind":"text","text":"a colour"}}'
+    call_handler memory/recall '{"messages":[{"content":"'"$prose"'","createdAtMilliseconds":1.5}]}'
     request context/sync ',"startingAtSeq":0,"events":[]'
     for method in ping inventory settings/describe contributions; do request "$method"; done
     request undefine ',"pluginId":"hot-2"'
