@@ -125,9 +125,11 @@ impl<'a> Builder<'a> {
 
     fn value(&mut self) -> Value {
         match self.cursor.kind() {
-            Kind::String if self.cursor.is_ascii_string() => self.cursor.string_in(&mut self.buffer).into(),
-            // The engine's own decoder makes two slow passes over anything but ASCII.
-            Kind::String => Value::from_utf16(self.cursor.utf16_string_in(&mut self.units)),
+            Kind::String => match self.cursor.ascii_string_in(&mut self.buffer) {
+                Some(text) => text.into(),
+                // The engine's own decoder makes two slow passes over anything but ASCII.
+                None => Value::from_utf16(self.cursor.utf16_string_in(&mut self.units)),
+            },
             Kind::Number => self.cursor.number().into(),
             Kind::Bool(value) => {
                 self.cursor.skip();

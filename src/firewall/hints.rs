@@ -61,16 +61,18 @@ fn misfit(ahead: impl Fn(usize) -> u8x16) -> u8x16 {
 }
 
 /// Whether the key of `length` bytes at the start of `text`, which has no escapes, may be a credential's. A fragment
-/// has six letters or more, and one of fewer than twelve has a k or a w.
+/// has six letters or more with a k or a w among them, or else twelve or more with an l or a z.
 #[inline(always)]
 pub fn may_be_refused_key(text: &[u8], length: usize) -> bool {
-    if length >= 12 {
-        return true;
+    if !(6..=LANES).contains(&length) {
+        return length > LANES;
     }
     let block = block::load(text, 0);
     let is_letter = |letter| (block | u8x16::splat(0x20)).simd_eq(u8x16::splat(letter));
+    let is_in_key = |marks| block::first(marks) < length;
     // The high bit of what is not ASCII counts too, since the Kelvin sign is a k.
-    length >= 6 && block::first(is_letter(b'k') | is_letter(b'w') | block) < length
+    is_in_key(is_letter(b'k') | is_letter(b'w') | block)
+        || (length >= 12 && is_in_key(is_letter(b'l') | is_letter(b'z')))
 }
 
 pub fn may_hold_fragment(key: &str) -> bool {

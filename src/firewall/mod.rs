@@ -250,7 +250,11 @@ mod tests {
     #[test]
     fn the_scan_finds_every_fragment_as_a_key_and_every_prefix_at_every_offset() {
         for key in KEY_FRAGMENTS.into_iter().chain(["API_KEY", "api\u{212a}ey"]) {
-            assert_eq!(scan(&format!(r#"{{"{key}":1}}"#)).unwrap().1, [1], "{key}");
+            for key in
+                (0..20).flat_map(|padding| [key.to_owned(), key.to_uppercase()].map(|key| "x".repeat(padding) + &key))
+            {
+                assert_eq!(scan(&format!(r#"{{"{key}":1}}"#)).unwrap().1, [1], "{key}");
+            }
         }
         for (prefix, offset) in ["sk-", "bEAReR"].into_iter().flat_map(|prefix| (0..200).map(move |at| (prefix, at))) {
             for tail in [0, 100] {

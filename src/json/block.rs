@@ -84,6 +84,13 @@ pub fn ends_plain_ascii(block: u8x16) -> u8x16 {
     ends_plain_text(block) | block
 }
 
+/// What may follow a number, `true`, `false` or `null`.
+#[inline(always)]
+pub fn ends_bare_word(block: u8x16) -> u8x16 {
+    let is = |byte| block.simd_eq(u8x16::splat(byte));
+    is_control(block) | is(b' ') | is(b',') | is(b']') | is(b'}')
+}
+
 #[inline(always)]
 fn is_control(block: u8x16) -> u8x16 {
     block.min(u8x16::splat(0x1f)).simd_eq(block)

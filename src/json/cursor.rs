@@ -79,36 +79,32 @@ impl<'a> Cursor<'a> {
         decoded.into()
     }
 
-    /// Like [`string`](Self::string), but decodes into a buffer that the caller reuses.
-    pub fn string_in<'b>(&mut self, buffer: &'b mut String) -> &'b str
+    /// Reads the string here if it is written in ASCII, and decodes any escapes into a buffer that the caller reuses.
+    pub fn ascii_string_in<'b>(&mut self, buffer: &'b mut String) -> Option<&'b str>
     where
         'a: 'b,
     {
-        self.at += 1;
-        let plain = self.plain_text();
-        if self.byte() == b'"' {
-            self.at += 1;
-            return plain;
+        let bytes = self.text.as_bytes();
+        let start = self.at + 1;
+        let mut end = block::find(bytes, start, block::ends_plain_ascii);
+        let plain = &self.text[start..end];
+        if bytes[end] == b'"' {
+            self.at = end + 1;
+            return Some(plain);
         }
+        while bytes[end] == b'\\' {
+            end = block::find(bytes, end + 2, block::ends_plain_ascii);
+        }
+        if bytes[end] != b'"' {
+            return None;
+        }
+        self.at = start + plain.len();
         plain.clone_into(buffer);
         self.decode_rest(buffer);
-        buffer
+        Some(buffer)
     }
 
-    /// Whether the string here is written in ASCII. Its escapes may still spell anything.
-    pub fn is_ascii_string(&self) -> bool {
-        let bytes = self.text.as_bytes();
-        let mut at = self.at + 1;
-        loop {
-            at = block::find(bytes, at, block::ends_plain_ascii);
-            match bytes[at] {
-                b'\\' => at += 2,
-                byte => return byte == b'"',
-            }
-        }
-    }
-
-    /// Like [`string_in`](Self::string_in), straight to UTF-16. It is most of the cost of handing a conversation to a plugin.
+    /// Reads any string, straight to UTF-16. It is most of the cost of handing a conversation to a plugin.
     pub fn utf16_string_in<'b>(&mut self, buffer: &'b mut Vec<u16>) -> &'b [u16] {
         self.at += 1;
         let mut length = 0;
@@ -187,8 +183,7 @@ impl<'a> Cursor<'a> {
     }
 
     fn skip_bare_word(&mut self) {
-        let rest = &self.text.as_bytes()[self.at..];
-        self.at += rest.iter().position(|byte| matches!(byte, b',' | b']' | b'}' | ..=b' ')).unwrap_or(rest.len());
+        self.at = block::find(self.text.as_bytes(), self.at, block::ends_bare_word);
     }
 
     #[inline(always)]
@@ -265,12 +260,13 @@ fn widen_prose(mut text: &[u8], mut units: &mut [u16]) -> (usize, usize) {
                 (text, units) = (&text[2..], &mut units[1..]);
             }
             [0xe0..=0xef, ..] => {
-                while let [first @ 0xe0..=0xef, second, third, ..] = *text
-                    && !units.is_empty()
-                {
-                    units[0] = u16::from(first) << 12 | u16::from(second & 0x3f) << 6 | u16::from(third & 0x3f);
-                    (text, units) = (&text[3..], &mut units[1..]);
+                let mut count = 0;
+                for (unit, character) in units.iter_mut().zip(text.as_chunks().0) {
+                    let &[first @ 0xe0..=0xef, second, third] = character else { break };
+                    *unit = u16::from(first) << 12 | u16::from(second & 0x3f) << 6 | u16::from(third & 0x3f);
+                    count += 1;
                 }
+                (text, units) = (&text[3 * count..], &mut units[count..]);
             }
             _ => break,
         }

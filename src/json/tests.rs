@@ -74,8 +74,16 @@ proptest! {
         let written = Json::from(&*text).to_string().replace('/', "\\/");
         let document = format!("{written}{after}");
         let mut cursor = Cursor::new(&document, 0);
-        prop_assert_eq!(cursor.is_ascii_string(), text.is_ascii());
         prop_assert_eq!(cursor.utf16_string_in(&mut Vec::new()).to_vec(), Vec::from_iter(text.encode_utf16()));
         prop_assert_eq!(cursor.at, written.len());
+    }
+
+    #[test]
+    fn a_string_is_read_as_ascii_only_if_it_is(text in "([a-z ]{0,40}[é\"\n\u{1}\\\\/]{0,2}){0,3}", after in " {0,40}") {
+        let written = Json::from(&*text).to_string();
+        let document = format!("{written}{after}");
+        let mut cursor = Cursor::new(&document, 0);
+        let read = cursor.ascii_string_in(&mut String::new()).map(String::from);
+        prop_assert_eq!((read, cursor.at), if text.is_ascii() { (Some(text), written.len()) } else { (None, 0) });
     }
 }
