@@ -249,7 +249,7 @@ mod tests {
 
     #[test]
     fn the_scan_finds_every_fragment_as_a_key_and_every_prefix_at_every_offset() {
-        for key in KEY_FRAGMENTS.into_iter().chain(["API_KEY", "api\u{212a}ey"]) {
+        for key in KEY_FRAGMENTS.into_iter().chain(["API_KEY", "api\u{212a}ey", "p_a_s_s_word"]) {
             for key in
                 (0..20).flat_map(|padding| [key.to_owned(), key.to_uppercase()].map(|key| "x".repeat(padding) + &key))
             {

@@ -2,12 +2,11 @@
 
 use std::borrow::Cow;
 
-use wide::u16x16;
-
-use super::block::{self, LANES};
-
-/// A block, and an escape that begins at its end.
-const WINDOW: usize = LANES + 2;
+use super::{
+    block,
+    escape::unescaped,
+    widen::{WINDOW, widen_prose},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -93,7 +92,7 @@ impl<'a> Cursor<'a> {
             return Some(plain);
         }
         while bytes[end] == b'\\' {
-            end = block::find(bytes, end + 2, block::ends_plain_ascii);
+            end = block::end_of_ascii_prose(bytes, end + 2);
         }
         if bytes[end] != b'"' {
             return None;
@@ -104,7 +103,7 @@ impl<'a> Cursor<'a> {
         Some(buffer)
     }
 
-    /// Reads any string, straight to UTF-16. It is most of the cost of handing a conversation to a plugin.
+    /// Reads any string, straight to UTF-16.
     pub fn utf16_string_in<'b>(&mut self, buffer: &'b mut Vec<u16>) -> &'b [u16] {
         self.at += 1;
         let mut length = 0;
@@ -223,53 +222,10 @@ impl<'a> Cursor<'a> {
             return character;
         }
         self.at += 2;
-        match self.text.as_bytes()[self.at - 1] {
-            b'b' => '\u{8}',
-            b'f' => '\u{c}',
-            b'n' => '\n',
-            b'r' => '\r',
-            b't' => '\t',
-            literal => literal.into(),
-        }
+        unescaped(self.text.as_bytes()[self.at - 1]).into()
     }
 
     fn unicode_escape(&self) -> Option<u16> {
         u16::from_str_radix(self.text[self.at..].strip_prefix("\\u")?.get(..4)?, 16).ok()
     }
-}
-
-/// Decodes ASCII, Chinese and the commonest escapes, up to anything else or to near the end of either slice. Gives how
-/// much it has read and written.
-#[inline(never)]
-fn widen_prose(mut text: &[u8], mut units: &mut [u16]) -> (usize, usize) {
-    let lengths = (text.len(), units.len());
-    while text.len() >= WINDOW && units.len() >= WINDOW {
-        // A whole block is widened, and only its plain start is kept.
-        let block = block::load(text, 0);
-        units[..LANES].copy_from_slice(&u16x16::from(block).to_array());
-        let marks = block::ends_plain_ascii(block).to_bitmask() as u16;
-        if marks == 0 {
-            (text, units) = (&text[LANES..], &mut units[LANES..]);
-            continue;
-        }
-        let plain = marks.trailing_zeros() as usize;
-        (text, units) = (&text[plain..], &mut units[plain..]);
-        match *text {
-            [b'\\', letter @ (b'"' | b'/' | b'n'), ..] => {
-                units[0] = if letter == b'n' { b'\n' } else { letter }.into();
-                (text, units) = (&text[2..], &mut units[1..]);
-            }
-            [0xe0..=0xef, ..] => {
-                let mut count = 0;
-                for (unit, character) in units.iter_mut().zip(text.as_chunks().0) {
-                    let &[first @ 0xe0..=0xef, second, third] = character else { break };
-                    *unit = u16::from(first) << 12 | u16::from(second & 0x3f) << 6 | u16::from(third & 0x3f);
-                    count += 1;
-                }
-                (text, units) = (&text[3 * count..], &mut units[count..]);
-            }
-            _ => break,
-        }
-    }
-    (lengths.0 - text.len(), lengths.1 - units.len())
 }

@@ -7,10 +7,12 @@
 pub mod block;
 mod cursor;
 mod de;
+mod escape;
 mod raw;
 mod scan;
 #[cfg(test)]
 pub mod tests;
+mod widen;
 
 pub use cursor::{Cursor, Kind};
 pub use de::ShapeError;

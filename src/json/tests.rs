@@ -66,11 +66,19 @@ proptest! {
     }
 }
 
+#[test]
+fn decodes_every_short_escape() {
+    let meant = "\"\\/\u{8}\u{c}\n\r\t";
+    let written = r#""\"\\\/\b\f\n\r\t""#;
+    assert_eq!(Cursor::new(written, 0).string(), meant);
+    assert_eq!(Cursor::new(written, 0).utf16_string_in(&mut Vec::new()), Vec::from_iter(meant.encode_utf16()));
+}
+
 proptest! {
     #![proptest_config(seeded(500))]
 
     #[test]
-    fn a_string_is_the_same_in_utf16(text in "([a-z ]{0,40}([é好🙂\"\n\u{1}\\\\/]{0,12}|好{0,90})){0,4}", after in " {0,40}") {
+    fn a_string_is_the_same_in_utf16(text in "([a-z ]{0,40}([éя\u{7ff}\u{800}好\u{ffff}🙂\"\n\r\t\u{8}\u{c}\u{1}\\\\/]{0,12}|好{0,90}|я{0,90})){0,8}", after in " {0,100}") {
         let written = Json::from(&*text).to_string().replace('/', "\\/");
         let document = format!("{written}{after}");
         let mut cursor = Cursor::new(&document, 0);
