@@ -11,7 +11,7 @@ use std::{
 
 /// Sizes are rounded up to a multiple of this, which is their alignment too.
 const STEP: usize = 16;
-const SIZES: usize = 32;
+const SIZES: usize = 128;
 const KEPT_BYTES_PER_SIZE: usize = 8 << 10;
 
 thread_local! {

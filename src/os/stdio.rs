@@ -4,13 +4,12 @@ use std::{
     cell::{Cell, RefCell},
     collections::VecDeque,
     fs::File,
-    io::{self, ErrorKind, IoSlice, IsTerminal, Write},
+    io::{self, ErrorKind, IsTerminal, Write},
     os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd},
     rc::Rc,
     time::Duration,
 };
 
-use rustix::buffer::spare_capacity;
 use tokio::{
     io::{Interest, unix::AsyncFd},
     sync::Notify,
@@ -19,8 +18,12 @@ use tokio::{
 use super::clock;
 use crate::base::tasks;
 
+/// What a read takes beyond the end of a large frame has to be moved, so it takes no more than this.
+pub const READ_BYTES: usize = 64 << 10;
 /// With this much unread output the host stops reading requests.
 const PAUSE_BYTES: usize = 16 << 20;
+/// A pipe of the usual 64 KiB would wake the host several times for a frame that holds a conversation.
+const INPUT_PIPE_BYTES: usize = 256 << 10;
 /// The input is looked at again when the host has been busy for this long.
 const LOOK_AFTER: Duration = Duration::from_millis(10);
 
@@ -83,6 +86,8 @@ impl Input {
     pub fn open() -> io::Result<Self> {
         let file = open(io::stdin().as_fd())?;
         let is_terminal = file.is_terminal();
+        // Only a pipe takes this, and not in iSH.
+        _ = rustix::pipe::fcntl_setpipe_size(&file, INPUT_PIPE_BYTES);
         tasks::before_each_wait(look_at_input);
         // SAFETY: a `File` owns its descriptor, and keeps it for as long as it lives.
         Ok(match unsafe { AsyncFd::register_with_interest(file, Interest::READABLE) } {
@@ -91,9 +96,15 @@ impl Input {
         })
     }
 
-    /// Fills some of the spare capacity of `buffer`, which must have some.
+    /// Adds at most [`READ_BYTES`] to `buffer`, within its spare capacity, of which it must have some.
     pub async fn read(&mut self, buffer: &mut Vec<u8>) -> io::Result<Arrival> {
-        let append = |file: &File, buffer: &mut Vec<u8>| Ok(rustix::io::read(file, spare_capacity(buffer))?);
+        let wanted = READ_BYTES.min(buffer.capacity() - buffer.len());
+        let append = |file: &File, buffer: &mut Vec<u8>| {
+            let bytes = rustix::io::read(file, &mut buffer.spare_capacity_mut()[..wanted])?.0.len();
+            // SAFETY: that many bytes of the spare capacity have been written.
+            unsafe { buffer.set_len(buffer.len() + bytes) };
+            Ok(bytes)
+        };
         let (file, is_terminal) = match self {
             Self::Stream { file, is_terminal } => (file, *is_terminal),
             Self::Ready(file) => {
@@ -109,7 +120,7 @@ impl Input {
             let waited = now.saturating_sub(EMPTY_AT.replace(now));
             // A short read has emptied the stream, so the read that would say so is saved. A terminal gives one line at
             // a time. If more is waiting, timers and signals get their turn first.
-            if buffer.len() < buffer.capacity() && !is_terminal {
+            if bytes < wanted && !is_terminal {
                 ready.clear_ready();
             } else {
                 tasks::yield_to_io().await;
@@ -135,14 +146,12 @@ impl Output {
     }
 
     /// Writes a whole line, now if the reader keeps up and otherwise in the background.
-    pub fn send<const PARTS: usize>(self: &Rc<Self>, line: [&str; PARTS]) {
+    pub fn send(self: &Rc<Self>, line: &str) {
         // What the reader sends in return has not been waiting.
         look_at_input();
         let mut unsent = self.unsent.borrow_mut();
         let was_idle = unsent.is_empty();
-        let mut parts = line.map(|part| IoSlice::new(part.as_bytes()));
-        let rest = if was_idle { self.write(&mut parts) } else { &mut parts };
-        rest.iter().for_each(|part| unsent.extend(&**part));
+        unsent.extend(if was_idle { self.write(line.as_bytes()) } else { line.as_bytes() });
         if was_idle && !unsent.is_empty() {
             tasks::spawn(self.clone().drain());
         }
@@ -168,15 +177,15 @@ impl Output {
     }
 
     /// Gives what the reader has no room for yet.
-    fn write<'a, 'b>(&self, mut parts: &'a mut [IoSlice<'b>]) -> &'a mut [IoSlice<'b>] {
-        while !parts.is_empty() && !self.closed.get() {
-            match (&self.file).write_vectored(parts) {
-                Ok(count) => IoSlice::advance_slices(&mut parts, count),
-                Err(error) if error.kind() == ErrorKind::WouldBlock => return parts,
+    fn write<'a>(&self, mut bytes: &'a [u8]) -> &'a [u8] {
+        while !bytes.is_empty() && !self.closed.get() {
+            match (&self.file).write(bytes) {
+                Ok(count) => bytes = &bytes[count..],
+                Err(error) if error.kind() == ErrorKind::WouldBlock => return bytes,
                 Err(error) => self.closed.set(error.kind() != ErrorKind::Interrupted),
             }
         }
-        &mut []
+        &[]
     }
 
     /// Joins epoll only while there is a backlog, so that a reader who keeps up never wakes the loop.
@@ -191,7 +200,7 @@ impl Output {
             self.closed.update(|closed| closed || ready.is_none());
             let mut unsent = self.unsent.borrow_mut();
             let front = unsent.as_slices().0;
-            let written = front.len() - self.write(&mut [IoSlice::new(front)]).first().map_or(0, |rest| rest.len());
+            let written = front.len() - self.write(front).len();
             if let Some(ready) = ready.as_mut().filter(|_| written < front.len()) {
                 ready.clear_ready();
             }

@@ -5,11 +5,8 @@ use std::{io, time::Instant};
 use super::{Dialect, skeleton::Skeleton};
 use crate::{
     json::Json,
-    os::stdio::{Arrival, Input},
+    os::stdio::{Arrival, Input, READ_BYTES},
 };
-
-/// One read can empty a pipe of the usual size.
-const READ_BYTES: usize = 64 << 10;
 
 pub enum Frame {
     Line(String),
