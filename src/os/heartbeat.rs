@@ -28,7 +28,7 @@ async fn beat_by_timeout() {
     }
 }
 
-/// For a wait with a timeout, Linux sets and cancels a timer, which is a twentieth of a small request's cost.
+/// For a wait with a timeout, Linux sets and cancels a timer, which is a few percent of a small request's cost.
 async fn beat_by_descriptor() -> io::Result<()> {
     let timer =
         rustix::time::timerfd_create(TimerfdClockId::Monotonic, TimerfdFlags::NONBLOCK | TimerfdFlags::CLOEXEC)?;
