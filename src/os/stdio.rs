@@ -4,7 +4,7 @@ use std::{
     cell::{Cell, RefCell},
     collections::VecDeque,
     fs::File,
-    io::{self, ErrorKind, IsTerminal, Write},
+    io::{self, ErrorKind, IoSlice, IsTerminal, Write},
     os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd},
     rc::Rc,
     time::Duration,
@@ -146,12 +146,14 @@ impl Output {
     }
 
     /// Writes a whole line, now if the reader keeps up and otherwise in the background.
-    pub fn send(self: &Rc<Self>, line: &str) {
+    pub fn send<const PARTS: usize>(self: &Rc<Self>, line: [&str; PARTS]) {
         // What the reader sends in return has not been waiting.
         look_at_input();
         let mut unsent = self.unsent.borrow_mut();
         let was_idle = unsent.is_empty();
-        unsent.extend(if was_idle { self.write(line.as_bytes()) } else { line.as_bytes() });
+        let mut parts = line.map(|part| IoSlice::new(part.as_bytes()));
+        let rest = if was_idle { self.write(&mut parts) } else { &mut parts };
+        rest.iter().for_each(|part| unsent.extend(&**part));
         if was_idle && !unsent.is_empty() {
             tasks::spawn(self.clone().drain());
         }
@@ -177,15 +179,15 @@ impl Output {
     }
 
     /// Gives what the reader has no room for yet.
-    fn write<'a>(&self, mut bytes: &'a [u8]) -> &'a [u8] {
-        while !bytes.is_empty() && !self.closed.get() {
-            match (&self.file).write(bytes) {
-                Ok(count) => bytes = &bytes[count..],
-                Err(error) if error.kind() == ErrorKind::WouldBlock => return bytes,
+    fn write<'a, 'b>(&self, mut parts: &'a mut [IoSlice<'b>]) -> &'a mut [IoSlice<'b>] {
+        while !parts.is_empty() && !self.closed.get() {
+            match (&self.file).write_vectored(parts) {
+                Ok(count) => IoSlice::advance_slices(&mut parts, count),
+                Err(error) if error.kind() == ErrorKind::WouldBlock => return parts,
                 Err(error) => self.closed.set(error.kind() != ErrorKind::Interrupted),
             }
         }
-        &[]
+        &mut []
     }
 
     /// Joins epoll only while there is a backlog, so that a reader who keeps up never wakes the loop.
@@ -200,7 +202,7 @@ impl Output {
             self.closed.update(|closed| closed || ready.is_none());
             let mut unsent = self.unsent.borrow_mut();
             let front = unsent.as_slices().0;
-            let written = front.len() - self.write(front).len();
+            let written = front.len() - self.write(&mut [IoSlice::new(front)]).first().map_or(0, |rest| rest.len());
             if let Some(ready) = ready.as_mut().filter(|_| written < front.len()) {
                 ready.clear_ready();
             }

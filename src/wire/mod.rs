@@ -20,6 +20,7 @@ pub use error::{Code, RpcError};
 use frames::{Frame, Frames};
 use futures_lite::FutureExt;
 use futures_util::future::join_all;
+use reply::Line;
 pub use reply::{Body, blanked_body, body, notification};
 use tokio::sync::Notify;
 
@@ -120,28 +121,28 @@ impl<E: Endpoint> Server<E> {
             Ok(parsed) => self.serve_one(parsed, arrived_at).await,
             Err(refusal) => Self::refuse(refusal),
         };
-        line.inspect(|line| self.output.send(line));
+        line.inspect(|line| self.output.send(line.parts()));
     }
 
     async fn serve_batch(&self, batch: Parsed, arrived_at: Instant) {
         let requests = Vec::from_iter(batch.items().take(MAX_BATCH + 1));
         if !(1..=MAX_BATCH).contains(&requests.len()) {
             let error = envelope::invalid(&format!("a batch has 1 to {MAX_BATCH} requests"));
-            return self.output.send(&reply::encode(&Json::Null, Err(error)));
+            return self.output.send(reply::encode(&Json::Null, Err(error)).parts());
         }
         let lines = join_all(requests.into_iter().map(|request| self.serve_one(request, arrived_at))).await;
-        let replies = Vec::from_iter(lines.iter().flatten().map(|line| line.trim_end()));
+        let replies = Vec::from_iter(lines.iter().flatten().map(|line| line.parts().concat().trim_end().to_owned()));
         if !replies.is_empty() {
-            self.output.send(&format!("[{}]\n", replies.join(",")));
+            self.output.send(["[", &replies.join(","), "]\n"]);
         }
     }
 
-    fn refuse(Refusal { id, is_notification, error }: Refusal) -> Option<String> {
+    fn refuse(Refusal { id, is_notification, error }: Refusal) -> Option<Line> {
         (!is_notification || E::DIALECT.answers_without_id).then(|| reply::encode(&id, Err(error)))
     }
 
     /// The reply's line, if one is due.
-    async fn serve_one(&self, parsed: Parsed, arrived_at: Instant) -> Option<String> {
+    async fn serve_one(&self, parsed: Parsed, arrived_at: Instant) -> Option<Line> {
         let request = match envelope::open(parsed, E::DIALECT, arrived_at, self.call_timeout) {
             Ok(request) => request,
             Err(refusal) => return Self::refuse(refusal),

@@ -31,6 +31,12 @@ enum Screening {
     Blanked,
 }
 
+/// A reply, in the parts in which it is written.
+pub struct Line {
+    head: String,
+    member: Rc<String>,
+}
+
 pub fn body(result: &impl Serialize) -> Result<Body, RpcError> {
     let text = serde_json::to_string(result).map_err(|error| RpcError::new(Code::Unsendable, error))?;
     Ok(Body { text: text.into(), screening: Screening::Due })
@@ -49,19 +55,24 @@ impl Body {
     }
 }
 
+impl Line {
+    pub fn parts(&self) -> [&str; 3] {
+        [&self.head, &self.member, "}\n"]
+    }
+}
+
 /// A notification's line, blanked likewise.
 pub fn notification(method: &str, mut params: Json) -> String {
     firewall::blank::reply(&mut params);
     format!("{}\n", serde_json::json!({ "jsonrpc": "2.0", "method": method, "params": params }))
 }
 
-/// A reply's line.
-pub fn encode(id: &Json, outcome: Result<Body, RpcError>) -> String {
+pub fn encode(id: &Json, outcome: Result<Body, RpcError>) -> Line {
     let id = serde_json::to_string(id).unwrap_or_default();
-    let line = |key, member: &str| [r#"{"jsonrpc":"2.0","id":"#, &id, key, member, "}\n"].concat();
+    let line = |key: &str, member| Line { head: [r#"{"jsonrpc":"2.0","id":"#, &id, key].concat(), member };
     let framed = outcome.map(without_secrets).and_then(|result| {
-        let line = line(r#","result":"#, &result.text);
-        let is_too_large = line.trim_ascii_end().len() > MAX_REPLY_BYTES;
+        let line = line(r#","result":"#, result.text.clone());
+        let is_too_large = line.head.len() + line.member.len() >= MAX_REPLY_BYTES;
         if is_too_large { Err(RpcError::reply_too_large()) } else { screen(&result).map(|()| line) }
     });
     framed.unwrap_or_else(|mut error| {
@@ -73,7 +84,7 @@ pub fn encode(id: &Json, outcome: Result<Body, RpcError>) -> String {
                 }
             }
         }
-        line(r#","error":"#, &crate::json::to_json(error).to_string())
+        line(r#","error":"#, crate::json::to_json(error).to_string().into())
     })
 }
 

@@ -81,7 +81,7 @@ impl Changes {
             return Err(RpcError::failed(format!("{MAX_SUBSCRIPTIONS} subscriptions are open; cancel one")));
         }
         let params = json!({ "_meta": { SUBSCRIPTION_KEY: id }, "notifications": lists });
-        self.output.send(&wire::notification("notifications/subscriptions/acknowledged", params));
+        self.output.send([&wire::notification("notifications/subscriptions/acknowledged", params)]);
         self.subscriptions.borrow_mut().push((id, lists));
         Ok(())
     }
@@ -99,7 +99,7 @@ impl Changes {
             {
                 if is_due {
                     self.output
-                        .send(&wire::notification(&format!("notifications/{list}/list_changed"), params.clone()));
+                        .send([&wire::notification(&format!("notifications/{list}/list_changed"), params.clone())]);
                 }
             }
         };
@@ -151,6 +151,6 @@ impl Reporter {
         if let Some(message) = message {
             params["message"] = text::cut(&crate::firewall::redact(&message), 1000).into();
         }
-        self.output.send(&wire::notification("notifications/progress", params));
+        self.output.send([&wire::notification("notifications/progress", params)]);
     }
 }
